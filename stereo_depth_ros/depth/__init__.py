@@ -1,0 +1,1 @@
+"""The result of matching, and the per-pixel formulas behind it."""
