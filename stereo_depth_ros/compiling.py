@@ -1,0 +1,91 @@
+"""Compiling numba kernels, with a cache on disk that never serves stale code."""
+
+import hashlib
+import logging
+import os
+import re
+import sys
+from collections.abc import Callable
+from functools import cache
+from importlib.util import resolve_name
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core import event
+
+log = logging.getLogger("stereo_depth_ros")
+
+_PACKAGE = __name__.partition(".")[0]
+_OWN_IMPORT = re.compile(rf"^from (\.[\w.]*|{_PACKAGE}[\w.]*) import \(?\s*(\w+)", re.MULTILINE)
+
+
+def cache_folder() -> Path:
+    """Where compiled kernels are kept: outside the installation, which may be read-only."""
+    home = os.environ.get("NUMBA_CACHE_DIR") or os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    return Path(home) / _PACKAGE
+
+
+@cache
+def _source(module: str) -> tuple[str, list[str]]:
+    """A module's text, and the modules of this package that it has imported."""
+    loaded = sys.modules[module]
+    text = Path(str(loaded.__file__)).read_text(encoding="utf-8")
+    homes = [(resolve_name(home, loaded.__package__), name) for home, name in _OWN_IMPORT.findall(text)]
+    names = [f"{home}.{name}" if f"{home}.{name}" in sys.modules else home for home, name in homes]
+    return text, [name for name in names if name in sys.modules]
+
+
+def _fingerprint(module: str) -> str:
+    """A hash of everything that a module's kernels can inline. numba itself watches only the kernel's own file."""
+    modules = [module]
+    for name in modules:
+        modules += sorted(set(_source(name)[1]) - set(modules))
+    checked = str(numba.config.BOUNDSCHECK)  # type: ignore[attr-defined]
+    return hashlib.sha256("".join([checked, *(_source(name)[0] for name in modules)]).encode()).hexdigest()[:16]
+
+
+@cache
+def _can_cache() -> bool:
+    try:
+        cache_folder().mkdir(parents=True, exist_ok=True)
+        if os.access(cache_folder(), os.W_OK):
+            return True
+    except OSError:
+        pass
+    log.warning(
+        "%s is not writable, so every start compiles. Set NUMBA_CACHE_DIR to a writable folder.", cache_folder()
+    )
+    return False
+
+
+def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
+    """Compile a function on first use, without the GIL, and cache it. `options` go to `numba.njit`."""
+    if function is None:
+        return lambda function: kernel(function, **options)
+    compiled = numba.njit(**{"nogil": True, "error_model": "numpy", **options})(function)
+    if _can_cache():
+        config: Any = numba.config
+        shared, config.CACHE_DIR = config.CACHE_DIR, str(cache_folder() / _fingerprint(function.__module__))
+        try:
+            compiled.enable_caching()
+        finally:
+            config.CACHE_DIR = shared
+    return compiled
+
+
+class _Announcer(event.Listener):
+    """Says once that a wait is the compiler's."""
+
+    said = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.said and started.data["dispatcher"].py_func.__module__.startswith(_PACKAGE):
+            self.said = True
+            log.info("Compiling kernels for this processor. Later starts load them from %s.", cache_folder())
+
+    def on_end(self, ended: Any) -> None:
+        """Nothing to add."""
+
+
+event.register("numba:compile", _Announcer())
