@@ -1,0 +1,1 @@
+"""Bags, folders, video and data sets in; bags, images, clouds and reports out."""

@@ -1,0 +1,167 @@
+"""Image files, colour maps, and the overview of a frame with colour bars in real units."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import cv2
+import numpy as np
+
+from ..camera.intensity import to_8_bit
+from ..depth.status import Status
+from ..errors import StereoError
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+UNKNOWN_COLOR, TOO_CLOSE_COLOR, TOO_FAR_COLOR = "#000000", "#ff00ff", "#ffffff"
+STATUS_COLORS = {
+    Status.VALID: "#d9d9d9",
+    Status.OUT_OF_VIEW: "#000000",
+    Status.OCCLUDED: "#0072b2",
+    Status.NO_TEXTURE: "#e69f00",
+    Status.AMBIGUOUS: "#009e73",
+    Status.SPECKLE: "#f0e442",
+    Status.TOO_CLOSE: TOO_CLOSE_COLOR,
+    Status.LOW_CONFIDENCE: "#d55e00",
+    Status.MASKED: "#666666",
+    Status.TOO_FAR: TOO_FAR_COLOR,
+    Status.IMPRECISE: "#7b3294",
+    Status.AT_INFINITY: "#56b4e9",
+}
+
+
+def read_image(path: str | Path) -> np.ndarray:
+    """Read an image as it is stored: grey or BGR(A), in its own bit depth, never turned by its EXIF tag."""
+    try:
+        data = np.fromfile(path, np.uint8)
+        image = cv2.imdecode(data, cv2.IMREAD_UNCHANGED) if data.size else None
+    except OSError as error:
+        raise StereoError(f"cannot read {path}: {error.strerror}") from error
+    except cv2.error as error:
+        raise StereoError(f"cannot decode {path}: {error.err}") from error
+    if image is None:
+        raise StereoError(f"{path} is damaged or is not an image; PNG, JPEG, TIFF, BMP, WebP and PGM are read")
+    return image
+
+
+def encode_image(image: np.ndarray, suffix: str = ".png", options: Sequence[int] = ()) -> bytes:
+    """Return the contents of an image file. Unlike cv2.imwrite, writing these reports a full disk."""
+    return cv2.imencode(suffix, image, list(options))[1].tobytes()
+
+
+def viewable(image: np.ndarray) -> np.ndarray:
+    """Return a camera image of any bit depth as 8-bit BGR."""
+    rows = image.reshape(image.shape[0], -1)
+    eight_bit = to_8_bit(rows, rows)[0].reshape(*image.shape[:2], -1)
+    return cv2.cvtColor(eight_bit, cv2.COLOR_GRAY2BGR if eight_bit.shape[2] == 1 else cv2.COLOR_BGRA2BGR)
+
+
+def value_limits(values: np.ndarray) -> tuple[float, float]:
+    """Return the ends of a colour scale that a few outliers do not stretch."""
+    finite = values[np.isfinite(values)]
+    low, high = np.percentile(finite, (1, 98)) if finite.size else (0.0, 1.0)
+    return float(low), float(max(high, low + 1e-3 * abs(low) + 1e-9))
+
+
+def colorize(values: np.ndarray, limits: tuple[float, float], colormap: str = "turbo") -> np.ndarray:
+    """Paint values as BGR with a Matplotlib colour map. NaN is black, -inf magenta and +inf white."""
+    from matplotlib import colormaps
+
+    scaled = np.nan_to_num((values - limits[0]) / (limits[1] - limits[0]), posinf=1, neginf=0).clip(0, 1)
+    picture = np.ascontiguousarray(colormaps[colormap](scaled, bytes=True)[..., 2::-1])
+    picture[np.isnan(values)] = _bgr(UNKNOWN_COLOR)
+    picture[np.isneginf(values)] = _bgr(TOO_CLOSE_COLOR)
+    picture[np.isposinf(values)] = _bgr(TOO_FAR_COLOR)
+    return picture
+
+
+def status_picture(status: np.ndarray) -> np.ndarray:
+    """Paint each pixel as BGR in the colour of its `Status`."""
+    return np.array([_bgr(STATUS_COLORS[each]) for each in Status], np.uint8)[status]
+
+
+def _bgr(color: str) -> tuple[int, ...]:
+    return tuple(bytes.fromhex(color[1:])[::-1])
+
+
+@dataclass(frozen=True)
+class Panel:
+    """One picture of a figure. With a `colormap` it gets a colour bar; without, `values` is a camera image."""
+
+    title: str
+    values: np.ndarray
+    unit: str = ""
+    colormap: str | None = None
+    limits: tuple[float, float] | None = None
+    legend: Sequence[tuple[str, str]] = ()  # (label, colour)
+
+
+def status_panel(status: np.ndarray) -> Panel:
+    """Return the panel that says why pixels have no depth."""
+    shares = np.bincount(status.ravel(), minlength=len(Status)) / status.size
+    legend = [(f"{each.label} {shares[each]:.1%}", STATUS_COLORS[each]) for each in Status if shares[each]]
+    return Panel("Status", status_picture(status), legend=legend)
+
+
+def frame_panels(
+    image: np.ndarray,
+    disparity: np.ndarray,
+    depth: np.ndarray,
+    sigma_z: np.ndarray,
+    confidence: np.ndarray,
+    status: np.ndarray,
+) -> list[Panel]:
+    """Return the six usual panels of a frame."""
+    return [
+        Panel("Left image, rectified", image),
+        Panel("Disparity", disparity, "px", "turbo"),
+        Panel("Depth", depth, "m", "turbo_r"),
+        Panel("Depth sigma", sigma_z, "m", "plasma"),
+        Panel("Confidence", confidence, "probability", "viridis", (0.0, 1.0)),
+        status_panel(status),
+    ]
+
+
+def overview(panels: Sequence[Panel], title: str = "") -> Figure:
+    """Lay out panels of one size in a figure, ready for `savefig`."""
+    from matplotlib.figure import Figure
+
+    height, width = panels[0].values.shape[:2]
+    aspect = min(max(height / width, 0.15), 2.0)
+    columns = min(len(panels), 2 if aspect < 0.5 else 3)
+    rows = math.ceil(len(panels) / columns)
+    figure = Figure(figsize=(16, rows * ((16 / columns - 1.1) * aspect + 0.5) + 0.4), constrained_layout=True)
+    for place, panel in enumerate(panels, 1):
+        _draw(figure, figure.add_subplot(rows, columns, place), panel)
+    figure.suptitle(plain(title))
+    return figure
+
+
+def plain(text: str) -> str:
+    """Return users' text so that Matplotlib does not read it as mathematics."""
+    return text.encode(errors="replace").decode().replace("$", r"\$")
+
+
+def _draw(figure: Figure, axes: Axes, panel: Panel) -> None:
+    from matplotlib.cm import ScalarMappable
+    from matplotlib.colors import Normalize
+    from matplotlib.patches import Patch
+
+    if panel.colormap:
+        limits = panel.limits or value_limits(panel.values)
+        picture = colorize(panel.values, limits, panel.colormap)
+        bar = axes.inset_axes((1.02, 0.0, 0.035, 1.0))
+        figure.colorbar(ScalarMappable(Normalize(*limits), panel.colormap), cax=bar, label=panel.unit)
+    else:
+        picture = viewable(panel.values)
+    axes.imshow(picture[..., ::-1])
+    axes.set(title=plain(panel.title), xticks=[], yticks=[])
+    if panel.legend:
+        patches = [Patch(facecolor=color, edgecolor="black", label=label) for label, color in panel.legend]
+        axes.legend(handles=patches, loc="upper left", bbox_to_anchor=(1, 1), fontsize=7, frameon=False, handlelength=1)
