@@ -1,0 +1,1 @@
+"""Seeing calibration drift in ordinary images, and correcting it."""
