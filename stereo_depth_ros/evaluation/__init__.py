@@ -1,0 +1,1 @@
+"""Measuring depth against the truth."""
