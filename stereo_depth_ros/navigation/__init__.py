@@ -1,0 +1,1 @@
+"""What a costmap needs of a depth frame: obstacles, free space and a scan."""
