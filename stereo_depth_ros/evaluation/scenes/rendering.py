@@ -49,7 +49,8 @@ def render(
     disparity = np.where(at_infinity, 0, rig.focal_px * rig.baseline_m / depth) + rig.disparity_offset
     reach, met = cast_distance(*scene, _vector(right_at), rays * depth[..., None] + (left_at - right_at))
     visible = (met == which) & (reach > 1 - 1e-4) & _inside_right_view(disparity, rig)
-    region = np.array([shape.of_interest for shape in shapes])[which]
+    of_interest = np.array([shape.of_interest for shape in shapes])
+    region = of_interest[which] if of_interest.any() else None
     return Sample(name, left, right, disparity.astype(np.float32), visible, rig, region)
 
 

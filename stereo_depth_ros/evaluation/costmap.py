@@ -1,0 +1,98 @@
+"""How well `obstacles` and `clearing` map a generated drive, in the cells of a costmap."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from ..navigation.clearing import clearing
+from ..navigation.mounting import pixel_rays
+from ..navigation.obstacles import obstacles
+from ..navigation.settings import NavigationSettings
+from ..navigation.survey import Survey
+from ..pipeline import StereoDepth
+from ..recordings.datasets import Sample
+from ..settings import Settings
+from .scenes.drive import CAMERA_HEIGHT_M, CAMERA_PITCH_DEG, drive_pose, drive_shapes
+from .scenes.failures import default_rig
+from .scenes.rendering import first_hits, render
+from .scenes.world import Form, Shape, rotation
+
+CELL_M, RANGE_M = 0.05, 3.0
+MOUNTING = NavigationSettings(camera_height_m=CAMERA_HEIGHT_M, camera_pitch_deg=CAMERA_PITCH_DEG)
+_CELLS = 640
+_ONE_CELL_AROUND = np.ones((3, 3), np.uint8)
+
+
+@dataclass(frozen=True)
+class DriveScore:
+    """Counts over all frames. Marks have one cell's tolerance; rays have none, and the fence is solid to them."""
+
+    frames: int
+    obstacle_cells: int
+    marked_cells: int
+    frames_with_false_marks: int
+    floor_cells: int
+    cleared_cells: int
+    rays: int
+    rays_through_obstacles: int
+
+
+def score_drive(variants: dict[str, Settings], frames: int, seed: int = 0) -> dict[str, DriveScore]:
+    """Drive the whole hall in `frames` steps, judging each frame on its own under each variant of the settings."""
+    rig, shapes = default_rig(), drive_shapes()
+    pipelines = {name: StereoDepth(rig, settings) for name, settings in variants.items()}
+    counts: dict[str, list[tuple[int, ...]]] = {name: [] for name in variants}
+    for index, progress in enumerate(np.linspace(0, 1, frames)):
+        pose = drive_pose(progress)
+        sample = render(shapes, rig, seed=seed, pose=pose, frame=index)
+        for name, stereo in pipelines.items():
+            survey = Survey(stereo.compute(sample.left, sample.right), MOUNTING)
+            counts[name].append(score_frame(survey, sample, shapes[1:], pose))
+    return {name: DriveScore(frames, *np.sum(rows, axis=0).tolist()) for name, rows in counts.items()}
+
+
+def score_frame(survey: Survey, sample: Sample, standing: list[Shape], pose: np.ndarray) -> tuple[int, ...]:
+    """One frame's part of each count of a DriveScore."""
+    turn, origin = pose[:3, :3], pose[:3, 3]
+    occupied = _cells(np.concatenate([_footprint(shape) for shape in standing]))
+    wanted, floor = _visible_cells(sample, pose)
+    floor &= ~occupied
+    marked = _cells(obstacles(survey) @ turn.T + origin)
+    rays = clearing(survey) @ turn.T
+    solid = [replace(shape, material=replace(shape.material, cutout=None)) for shape in standing]
+    steps = np.linspace(0, 1, round(2 * MOUNTING.costmap_range_m / CELL_M))
+    crossed = _cells(origin + steps[:, None, None] * rays)
+    found, false = wanted & _widened(marked), marked & ~_widened(occupied)
+    through = first_hits(solid, origin, rays) < 1
+    return wanted.sum(), found.sum(), false.any(), floor.sum(), (floor & crossed).sum(), len(rays), through.sum()
+
+
+def _visible_cells(sample: Sample, pose: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The cells in range where both cameras see a textured obstacle, and those where they see the floor."""
+    rig = default_rig()
+    rows, columns = np.nonzero(sample.visible & (sample.disparity > 0))
+    depth = rig.focal_px * rig.baseline_m / sample.disparity[rows, columns]
+    offsets = pixel_rays(rig, columns, rows) * depth[:, None] @ pose[:3, :3].T
+    points, near = offsets + pose[:3, 3], np.hypot(offsets[:, 0], offsets[:, 2]) <= RANGE_M
+    textured = np.asarray(sample.region)[rows, columns] & (-points[:, 1] >= MOUNTING.obstacle_min_height_m)
+    return _cells(points[near & textured]), _cells(points[near & (np.abs(points[:, 1]) < 1e-4)])
+
+
+def _footprint(shape: Shape) -> np.ndarray:
+    """Points 5 mm apart all over the floor beneath an upright shape."""
+    width, _, length = shape.size_m
+    x, z = np.meshgrid(*(np.linspace(-0.5, 0.5, int(side / 0.005) + 2) for side in (width, length)))
+    inside = np.hypot(x, z) <= (0.5 if shape.form == Form.CYLINDER else 1)
+    return np.dstack([x * width, 0 * x, z * length])[inside] @ rotation(shape.turn_deg).T + shape.centre_m
+
+
+def _cells(points: np.ndarray) -> np.ndarray:
+    grid = np.zeros((_CELLS, _CELLS), bool)
+    x, z = (np.floor(points[..., axis] / CELL_M).astype(int) + _CELLS // 2 for axis in (0, 2))
+    grid[z, x] = True
+    return grid
+
+
+def _widened(cells: np.ndarray) -> np.ndarray:
+    return cv2.dilate(cells.astype(np.uint8), _ONE_CELL_AROUND) > 0
