@@ -11,27 +11,43 @@ _VALID, _TOO_CLOSE, _TOO_FAR = int(Status.VALID), int(Status.TOO_CLOSE), int(Sta
 SUPPORT_REACH_PX = 6
 SUPPORT_STEP_PX = 2
 AGREEMENT_PX = 0.75
+STEEPEST_SLOPE = 0.5  # px of disparity a row
 CLEARING_SIGMAS = 3.0
+
+
+@kernel
+def _step(disparity: np.ndarray, row: int, column: int, own: float) -> float:
+    inside = 0 <= row < disparity.shape[0] and 0 <= column < disparity.shape[1]
+    return disparity[row, column] - own if inside else np.nan
 
 
 @kernel
 def neighbourhood_support(
     disparity: np.ndarray, rows: np.ndarray, columns: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """For each listed pixel, the share of its neighbours that agree with it, and their mean disparity."""
-    height, width = disparity.shape
-    share, mean = np.empty(len(rows), np.float32), np.empty(len(rows), np.float32)
+    """For each listed pixel, the share of its neighbours that lie on its surface, and its disparity as they give it.
+
+    Opposite neighbours are taken in pairs, whose mean is unmoved by a slope such as a ramp's or a table top's.
+    """
+    side = 2 * SUPPORT_REACH_PX // SUPPORT_STEP_PX + 1
+    share, smoothed = np.empty(len(rows), np.float32), np.empty(len(rows), np.float32)
     for index in range(len(rows)):
         row, column = rows[index], columns[index]
-        own, count, total = disparity[row, column], 0, 0.0
-        for dy in range(-SUPPORT_REACH_PX, SUPPORT_REACH_PX + 1, SUPPORT_STEP_PX):
-            for dx in range(-SUPPORT_REACH_PX, SUPPORT_REACH_PX + 1, SUPPORT_STEP_PX):
-                if 0 <= row + dy < height and 0 <= column + dx < width:
-                    step = disparity[row + dy, column + dx] - own
-                    if abs(step) <= AGREEMENT_PX:
-                        count, total = count + 1, total + step
-        share[index], mean[index] = count / (2 * SUPPORT_REACH_PX // SUPPORT_STEP_PX + 1) ** 2, own + total / count
-    return share, mean
+        own, paired, alone, total = disparity[row, column], 1, 0, 0.0
+        for place in range(side * side // 2):
+            dy, dx = (
+                place // side * SUPPORT_STEP_PX - SUPPORT_REACH_PX,
+                place % side * SUPPORT_STEP_PX - SUPPORT_REACH_PX,
+            )
+            one, other = _step(disparity, row + dy, column + dx, own), _step(disparity, row - dy, column - dx, own)
+            if abs(one + other) <= 2 * AGREEMENT_PX and abs(one - other) <= 2 * (
+                AGREEMENT_PX + STEEPEST_SLOPE * abs(dy)
+            ):
+                paired, total = paired + 2, total + one + other
+            else:
+                alone += (abs(one) <= AGREEMENT_PX) + (abs(other) <= AGREEMENT_PX)
+        share[index], smoothed[index] = (paired + alone) / side**2, own + total / paired
+    return share, smoothed
 
 
 @kernel
