@@ -13,11 +13,14 @@ import numpy as np
 from .model import LEAN_Y
 from .residuals import LOOSE_PRIOR, Residuals
 
-# Student's t for the twenty or so regions that carry most of a parameter's weight.
-SIGMAS_95 = 2.09
+# Student's t for the fifteen or so regions that carry most of a parameter's weight.
+SIGMAS_95 = 2.13
 # How far a baseline is expected to lean. It settles what a scene without depth variation leaves open.
 LEAN_SIGMA_RAD = np.radians(0.5)
 
+# Aliasing and interpolation shift neighbouring matches alike, so that no amount of data shows or removes it.
+# Measured on generated scenes. The shift that is common to the whole image goes into the pitch.
+_INTERPOLATION_SIGMA_PX = np.array([2.0, 0.6, 0.6, 0.6, 0.6, 0.6]) * 1e-3
 _MIN_TREND_PAIRS = 8
 # A slope is faded in over this range of significance, so that the estimate never jumps with it.
 _TREND_SIGMAS = 3.0, 5.0
@@ -66,9 +69,12 @@ def estimate(pairs: Sequence[Residuals], ages: np.ndarray) -> Estimate:
     undetermined = (inverse @ prior @ inverse)[:6, :6]
     across_regions, across_pairs = (_jackknife(normal, target, *parts) + undetermined for parts in (by_region, by_pair))
     widen = np.sqrt(np.maximum(across_pairs.diagonal() / across_regions.diagonal(), 1))
+    covariance = across_regions * np.outer(widen, widen)
+    mean_square_slopes = normal.diagonal()[:6] / sum(pair.weights.sum() for pair in pairs)
+    covariance += np.diag(_INTERPOLATION_SIGMA_PX**2 / mean_square_slopes)
     rate = np.zeros(6)
     rate[moving] = unknowns[6:] / span
-    return Estimate(*_with_lean_prior(unknowns[:6], across_regions * np.outer(widen, widen)), rate)
+    return Estimate(*_with_lean_prior(unknowns[:6], covariance), rate)
 
 
 def _belief_in_trend(pairs: Sequence[Residuals], ages: np.ndarray) -> np.ndarray:

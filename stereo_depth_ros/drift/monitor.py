@@ -9,6 +9,7 @@ from . import kernels
 from .correction import Corrector, corrected, determined
 from .estimate import Estimate
 from .model import NO_DRIFT, YAW
+from .pacing import Pacer
 from .pairs import Examiner, Finding
 from .report import DRIFTED, OK, UNKNOWN, DriftReport, estimate_figures, residual_figures
 from .residuals import Residuals
@@ -35,7 +36,7 @@ class DriftMonitor:
         self.rig, self.settings = rig, settings or DriftSettings()
         self._examiner = Examiner(rig, CELLS)
         self.view = self._examiner.view
-        self._due_ns: int | None = None
+        self._pacer = Pacer()
         self.reset()
 
     def reset(self) -> None:
@@ -54,13 +55,7 @@ class DriftMonitor:
 
     def due(self, stamp_ns: int) -> bool:
         """Whether to monitor the pair with this stamp, so as to keep to `drift_rate_hz`. True takes the slot."""
-        period_ns = round(1e9 / self.settings.drift_rate_hz)
-        if self._due_ns is None or not -1.25 * period_ns <= stamp_ns - self._due_ns < period_ns:
-            self._due_ns = stamp_ns  # the start, a gap, or a jump back
-        if stamp_ns < self._due_ns - period_ns // 10:  # a camera at just this rate must not lose pairs to jitter
-            return False
-        self._due_ns += period_ns
-        return True
+        return self._pacer.due(stamp_ns, self.settings.drift_rate_hz)
 
     def update(self, left: np.ndarray, right: np.ndarray) -> DriftReport:
         """Take in a pair as the cameras gave it."""

@@ -62,25 +62,29 @@ class DriftReport:
         return KnownDrift.from_values(self.values())
 
     @property
-    def summary(self) -> str:
-        """The finding and the remedy."""
+    def finding(self) -> str:
+        """What is known of the calibration, after what is amiss with this pair."""
         about_pair = "" if self.verdict is Verdict.GOOD else self.verdict.message
         if self.state == UNKNOWN:
             return about_pair or "Too little coverage to judge yet. Move the rig, with texture out to the corners."
         if self.state == OK:
             return f"{about_pair} The calibration holds.".strip()
-        if self.uncorrectable:
-            remedy = "Turning the right image cannot undo all of it: check the mount and recalibrate."
-        elif self.uncorrected:
-            remedy = "Not corrected: check the mount, then use the corrected calibration or recalibrate."
-        else:
-            remedy = "Corrected while running: check the mount, and save the corrected calibration to keep it."
         error = self.depth_error_m[5]
-        cost = f"{error:.2f} m" if error < math.inf else "more than can be measured"
+        cost = f"off by {error:.2f} m" if error < math.inf else "lost altogether"
+        limit = " Turning the right image cannot undo all of it: recalibrate." if self.uncorrectable else ""
         return (
             f"{about_pair} The calibration has drifted by {self.pitch_deg:+.3f} deg of pitch, {self.yaw_deg:+.3f} of "
-            f"yaw and {self.roll_deg:+.3f} of roll, which costs {cost} at 5 m. {remedy}"
+            f"yaw and {self.roll_deg:+.3f} of roll, which leaves depth at 5 m {cost}.{limit}"
         ).strip()
+
+    @property
+    def summary(self) -> str:
+        """The finding, and the remedy for a rig in service."""
+        if self.state != DRIFTED or self.uncorrectable:
+            return self.finding
+        if self.uncorrected:
+            return f"{self.finding} It is not corrected: check the mount, then save the correction or recalibrate."
+        return f"{self.finding} It is corrected while running: check the mount, and save the correction to keep it."
 
     def figures(self) -> dict[str, Any]:
         """Everything but the rigs, flat."""

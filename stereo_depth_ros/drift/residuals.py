@@ -8,9 +8,9 @@ import numpy as np
 from .matches import Matches
 from .model import LEAN_Y, View
 
-REGIONS = 8, 6
+REGIONS = 6, 5
 MIN_MATCHES = 24
-MIN_REGIONS = 10
+MIN_REGIONS = 8
 
 _MIN_SIGMA_PX = 0.02  # no match outweighs the rest, however sharp its corner
 _TUKEY = 4.685

@@ -17,3 +17,6 @@ class DriftSettings(SettingsGroup):
     yaw_tolerance_deg: float = setting(
         0.1, "Yaw (pitch in a vertical rig) beyond which the rig has drifted.", unit="deg", limits=(0.001, 10)
     )
+    drift_save_folder: str | None = setting(
+        None, "Where the drift/save service makes its new folders. By default camera_info in the ROS home folder."
+    )
