@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable
 from functools import cache
 from importlib.util import resolve_name
+from inspect import isfunction
 from pathlib import Path
 from typing import Any
 
@@ -36,9 +37,10 @@ def _source(module: str) -> tuple[str, list[str]]:
     return text, [name for name in names if name in sys.modules]
 
 
-def _fingerprint(module: str) -> str:
-    """A hash of everything that a module's kernels can inline. numba itself watches only the kernel's own file."""
-    modules = [module]
+def _fingerprint(function: Any) -> str:
+    """A hash of everything that a kernel can inline. numba itself watches only the kernel's own file."""
+    enclosed = [cell.cell_contents for cell in function.__closure__ or ()]
+    modules = [function.__module__, *(inner.__module__ for inner in enclosed if isfunction(inner))]
     for name in modules:
         modules += sorted(set(_source(name)[1]) - set(modules))
     checked = str(numba.config.BOUNDSCHECK)  # type: ignore[attr-defined]
@@ -66,7 +68,7 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     compiled = numba.njit(**{"nogil": True, "error_model": "numpy", **options})(function)
     if _can_cache():
         config: Any = numba.config
-        shared, config.CACHE_DIR = config.CACHE_DIR, str(cache_folder() / _fingerprint(function.__module__))
+        shared, config.CACHE_DIR = config.CACHE_DIR, str(cache_folder() / _fingerprint(function))
         try:
             compiled.enable_caching()
         finally:

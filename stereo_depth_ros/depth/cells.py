@@ -1,0 +1,99 @@
+"""The grid of cells that SGM works on, and the planes in which its stages hand on their results.
+
+A cell is a square of 1, 2 or 4 pixels a side. Every plane has a margin of zeros, so that formulas read
+neighbours without testing for the image's edge. Planes lie one after another in two flat arrays.
+"""
+
+from typing import Any, NamedTuple
+
+from .lanes import Lanes, formula, get, put
+
+MARGIN = 32
+"""Cells of margin: the farthest that a formula may reach, and the multiple to which rows are padded."""
+
+# Planes of `Cells.found`, which the integer search fills. A "total" is the mean of the four paths' costs,
+# a "cost" is not aggregated, and a "rival" is the least value away from the winner.
+WINNER = 0  # disparity, counted from the first one searched
+TOTAL = 1
+RIVAL_TOTAL = 2
+COST_BELOW, COST, COST_ABOVE = 3, 4, 5  # at the winner - 1, the winner and the winner + 1
+RIVAL_COST = 6
+ROW_REGRET, COLUMN_REGRET = 7, 8  # by how much the two paths along a row, or a column, prefer another disparity
+RIGHT_WINNER = 9  # the WINNER of the cheapest cell that claims the same right pixels
+RIGHT_RIVAL_COST = 10  # the least cost of the same right pixel for a cell that went elsewhere
+BRIGHTNESS = 11
+TEXTURE = 12
+INSIDE = 13  # 1 in the image, 0 in the margin
+FOUND_PLANES = 14
+
+# Planes of `Cells.values`. Disparities count from LIFT, so that 0 marks the margin, and each is followed by a
+# plane of its trust, from 0 to 1. Filters lead from MEASURED to FILTERED, by way of SPARE.
+MEASURED, SPARE, FILTERED = 0, 2, 4
+LOCAL, NEAR, WIDE = 6, 10, 14  # each starts CONTEXT_PLANES planes: evidence, and its means over two areas
+CONFIDENCE, SIGMA, SLOPE_X, SLOPE_Y = 18, 19, 20, 21
+REJECTION = 22  # the Status of the check that a cell failed, or 0
+DOUBT = 23  # the Status to give if confidence is too low
+VALUE_PLANES = 24
+CONTEXT_PLANES = 4
+LIFT = 2
+
+
+class Grid(NamedTuple):
+    """The geometry of one search."""
+
+    height: int  # pixels
+    width: int
+    step: int  # pixels along a cell's side
+    rows: int  # cells
+    columns: int
+    pitch: int  # elements from a cell to the one below it
+    size: int  # elements in a plane
+    first: int  # the first disparity searched
+    disparities: int
+
+    @classmethod
+    def covering(cls, shape: tuple[int, int], step: int, search: range) -> "Grid":
+        """The grid over an image of this shape."""
+        rows, columns = (-(-side // step) for side in shape)
+        pitch = -(-columns // MARGIN) * MARGIN + MARGIN
+        size = (rows + 2 * MARGIN + 1) * pitch + MARGIN
+        return cls(*shape, step, rows, columns, pitch, size, search.start, len(search))
+
+
+class Cells(NamedTuple):
+    """A grid with its planes, on some device."""
+
+    grid: Grid
+    found: Any  # uint16
+    values: Any  # float32
+
+
+@formula
+def row_start(grid: Grid, row: int) -> int:
+    """The index in a plane of a row's first cell."""
+    return (row + MARGIN) * grid.pitch + MARGIN
+
+
+@formula
+def found(cells: Cells, plane: int, at: Lanes) -> Lanes:
+    """Read what the search found."""
+    return get(cells.found, at + plane * cells.grid.size)
+
+
+@formula
+def value(cells: Cells, plane: int, at: Lanes) -> Lanes:
+    """Read what an earlier formula worked out."""
+    return get(cells.values, at + plane * cells.grid.size)
+
+
+@formula
+def keep(cells: Cells, plane: int, at: Lanes, new: Lanes) -> None:
+    """Write a value for later formulas, leaving the margin at zero."""
+    put(cells.values, at + plane * cells.grid.size, new * found(cells, INSIDE, at))
+
+
+def without_margins(grid: Grid, planes: Any) -> Any:
+    """A view of a flat NumPy array of planes, indexed by plane, row and column."""
+    start = row_start(grid, 0)
+    rows = planes.reshape(-1, grid.size)[:, start : start + grid.rows * grid.pitch]
+    return rows.reshape(-1, grid.rows, grid.pitch)[..., : grid.columns]

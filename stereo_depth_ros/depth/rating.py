@@ -1,0 +1,103 @@
+"""A cell's confidence and sigma, and the checks that reject it outright."""
+
+from typing import NamedTuple
+
+from . import cells as planes
+from .cells import Cells, found, keep, row_start, value
+from .evidence import Weighing, own_features
+from .filters import direction
+from .lanes import F, Lanes, exp, formula, maximum, minimum, sqrt, where
+from .network import evaluate, probability
+from .status import Status
+
+_FAINT_TEXTURE = 3.5  # in the units of the feature: the root of four summed gradients
+_REPLACED_PX = 2.0
+
+
+class Checks(NamedTuple):
+    """The settings of the same names, with the checks that are off made too lax to fail."""
+
+    cells: Cells
+    uniqueness: F
+    disp12_max_diff: F
+
+
+@formula
+def screen(data: Checks, row: int, column: Lanes) -> None:
+    """Apply the uniqueness and left-right checks. They do not speak of a disparity that the neighbours gave."""
+    cells = data.cells
+    at = column + row_start(cells.grid, row)
+    ambiguous = found(cells, planes.RIVAL_TOTAL, at) <= found(cells, planes.TOTAL, at) * (F(1) + data.uniqueness)
+    occluded = abs(found(cells, planes.RIGHT_WINNER, at) - found(cells, planes.WINNER, at)) > data.disp12_max_diff
+    own = abs(value(cells, planes.FILTERED, at) - value(cells, planes.MEASURED, at)) < F(_REPLACED_PX)
+    rejection = where(occluded & own, F(Status.OCCLUDED.value), F(0))
+    keep(cells, planes.REJECTION, at, where(ambiguous & own, F(Status.AMBIGUOUS.value), rejection))
+
+
+@formula
+def _rise(cells: Cells, plane: int, at: Lanes, own: Lanes) -> Lanes:
+    """How much nearer a neighbour is than `own`; 0 in the margin."""
+    other = value(cells, plane, at)
+    return where(other > F(0), other - own, F(0))
+
+
+@formula
+def _relief(cells: Cells, at: Lanes, reach: int) -> tuple[Lanes, Lanes, Lanes]:
+    """How far the neighbours stand out, how far they fall back, and how much the measured surface bends."""
+    own = value(cells, planes.FILTERED, at)
+    nearer = farther = bend = own * F(0)
+    for number in range(4):
+        offset = direction(cells, number, reach)
+        a, b = _rise(cells, planes.MEASURED, at + offset, own), _rise(cells, planes.MEASURED, at - offset, own)
+        nearer, farther = maximum(nearer, maximum(a, b)), minimum(farther, minimum(a, b))
+        bend += minimum(abs(a + b), F(3))
+    return sqrt(minimum(nearer, F(9))), sqrt(minimum(abs(farther), F(9))), sqrt(bend)
+
+
+@formula
+def _slope(cells: Cells, at: Lanes, offset: int) -> Lanes:
+    """Disparity a pixel, from the gentler side, and level at a ridge or an edge."""
+    own = value(cells, planes.FILTERED, at)
+    a, b = _rise(cells, planes.FILTERED, at + offset, own), F(0) - _rise(cells, planes.FILTERED, at - offset, own)
+    slope = where(a * b > F(0), where(abs(a) < abs(b), a, b), F(0)) * F(1 / cells.grid.step)
+    return where(abs(slope) < F(1), slope, F(0))
+
+
+@formula
+def _context(cells: Cells, first: int, at: Lanes) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    return (
+        value(cells, first, at),
+        value(cells, first + 1, at),
+        value(cells, first + 2, at),
+        value(cells, first + 3, at),
+    )
+
+
+@formula
+def all_features(cells: Cells, at: Lanes, column: Lanes) -> tuple[Lanes, ...]:
+    """A cell's own evidence, and what its surroundings add."""
+    moved = value(cells, planes.FILTERED, at) - value(cells, planes.MEASURED, at)
+    filtering = (
+        value(cells, planes.MEASURED + 1, at),
+        value(cells, planes.FILTERED + 1, at),
+        sqrt(minimum(abs(moved), F(4))),
+    )
+    context = _context(cells, planes.NEAR, at) + _context(cells, planes.WIDE, at)
+    relief = _relief(cells, at, 1) + _relief(cells, at, 2) + _relief(cells, at, 5)
+    return own_features(cells, at, column) + filtering + context + relief
+
+
+@formula
+def rate(data: Weighing, row: int, column: Lanes) -> None:
+    """Write a cell's confidence, sigma and slopes, and the likeliest reason to doubt it."""
+    cells = data.cells
+    at = column + row_start(cells.grid, row)
+    logit, log_sigma = evaluate(all_features(cells, at, column), data.weights)
+    keep(cells, planes.CONFIDENCE, at, probability(logit))
+    keep(cells, planes.SIGMA, at, exp(log_sigma))
+    keep(cells, planes.SLOPE_X, at, _slope(cells, at, 1))
+    keep(cells, planes.SLOPE_Y, at, _slope(cells, at, cells.grid.pitch))
+    rivalled = value(cells, planes.NEAR + 1, at) < F(1)
+    doubt = where(rivalled, F(Status.AMBIGUOUS.value), F(Status.LOW_CONFIDENCE.value))
+    faint = value(cells, planes.NEAR + 3, at) < F(_FAINT_TEXTURE)
+    keep(cells, planes.DOUBT, at, where(faint, F(Status.NO_TEXTURE.value), doubt))

@@ -1,0 +1,1 @@
+"""Fitting the confidence and sigma models: `python -m stereo_depth_ros.evaluation.fitting`."""

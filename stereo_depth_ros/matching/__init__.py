@@ -1,0 +1,1 @@
+"""Rectified pairs in, disparities out."""

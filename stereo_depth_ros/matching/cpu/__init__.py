@@ -1,0 +1,1 @@
+"""Census SGM on the processor, in explicit SIMD vectors."""

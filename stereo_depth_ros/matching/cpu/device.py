@@ -1,0 +1,101 @@
+"""The processor as a device: vector kernels on a pool of threads."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+
+from ...compiling import kernel
+from ...depth.cells import Cells
+from ...depth.device import Job, Stage
+from ..sgm.device import SgmDevice
+from ..sgm.plan import Plan
+from .scratch import Scratch
+from .search import search_band
+from .speckles import remove_speckles
+from .vectors import LANES, span
+
+_SCRATCH_BYTES = 400_000_000
+"""Working memory for the bands in flight, at one cell a pixel. It limits the threads on very large searches."""
+_LEAST_SHARE = 10_000
+"""Positions below which handing work to another thread costs more than it saves."""
+
+
+@cache
+def over_rows(stage: Stage) -> Any:
+    """The kernel that runs a stage on some rows, a vector at a time."""
+
+    def rows(data: Any, begin: int, end: int, width: int) -> None:
+        for y in range(begin, end):
+            for x in range(0, width, LANES):
+                stage(data, y, span(x))
+
+    rows.__qualname__ = stage.__name__  # names its files in the cache
+    return kernel(rows, _nrt=False)
+
+
+def _run_rows(jobs: tuple[Job, ...], begin: int, end: int, width: int) -> None:
+    for stage, data in jobs:
+        over_rows(stage)(data, begin, end, width)
+
+
+class Cpu(SgmDevice):
+    """Uses at most `threads` threads, the caller's among them; 0 means one for each core that the process may use."""
+
+    name = "cpu"
+
+    def __init__(self, threads: int = 0) -> None:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        self.threads = threads or cores or 1
+        self._pool = ThreadPoolExecutor(max(self.threads - 1, 1), "stereo")
+
+    def together(self, *tasks: Callable[[], Any]) -> list[Any]:
+        """Free threads join the caller. None is waited for before it has started, so tasks may nest."""
+        results: list[Any] = [None] * len(tasks)
+        waiting = enumerate(tasks)
+
+        def work() -> None:
+            for index, task in waiting:
+                results[index] = task()
+
+        helpers = [self._pool.submit(work) for _ in range(min(self.threads, len(tasks)) - 1)]
+        try:
+            work()
+        finally:
+            for helper in helpers:
+                if not helper.cancel():
+                    helper.result()
+        return results
+
+    def each(self, shape: tuple[int, ...], *jobs: Job) -> None:
+        """Share out the rows."""
+        height, width = shape[:2]
+        shares = max(min(self.threads, height * width // _LEAST_SHARE), 1)
+        cuts = [height * share // shares for share in range(shares + 1)]
+        self.together(*(partial(_run_rows, jobs, cuts[i], cuts[i + 1], width) for i in range(shares)))
+
+    def searcher(self, cells: Cells, plan: Plan) -> Callable[[Any, Any], None]:
+        """Each thread has memory of its own, and takes the next band when it is free."""
+        bands = range(0, cells.grid.rows, plan.band_rows)
+        scratches = [Scratch.allocate(cells.grid, plan)]
+        affordable = _SCRATCH_BYTES // cells.grid.step**2 // scratches[0].bytes
+        scratches += [Scratch.allocate(cells.grid, plan) for _ in range(min(self.threads, len(bands), affordable) - 1)]
+
+        def search(left: Any, right: Any) -> None:
+            waiting = iter(bands)
+
+            def work(scratch: Scratch) -> None:
+                for begin in waiting:
+                    search_band(left, right, cells, plan, scratch, begin)
+
+            self.together(*(partial(work, scratch) for scratch in scratches))
+
+        return search
+
+    def despeckler(self, cells: Cells, most_cells: int, step_px: float) -> Callable[[], None]:
+        """Islands span the image, so one thread finds them."""
+        runs, parents = np.full((2, cells.grid.size), -1, np.int32)
+        return partial(remove_speckles, cells, most_cells, np.float32(step_px), runs, parents)

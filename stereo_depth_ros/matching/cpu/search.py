@@ -1,0 +1,74 @@
+"""The integer search of one band of rows: up through it for costs, then down through it for winners."""
+
+from typing import Any
+
+from ...compiling import kernel
+from ...depth import cells as planes
+from ...depth.cells import Cells, row_start
+from ...depth.lanes import formula
+from ..sgm.plan import REACH, Plan
+from .costs import add_cost_row, brightness, copy_rows, describe, texture
+from .paths import along_columns, along_rows
+from .scratch import Scratch
+from .vectors import store
+from .winners import choose, record
+
+
+@formula
+def _describe_row(scratch: Scratch, cells: Cells, plan: Plan, row: int, rows: Any) -> None:
+    """Describe a row of cells, or the nearest one in the image."""
+    grid, (top, begin, end, _) = cells.grid, rows
+    y = (min(max(row, 0), grid.rows - 1) - top + 1) * grid.step
+    describe(scratch.left, y, grid.columns * grid.step, plan, scratch.line, scratch.left_taps)
+    describe(scratch.right, y, grid.columns * grid.step + scratch.lanes, plan, scratch.line, scratch.right_taps)
+    if row < top:
+        return
+    for column in range(grid.columns):
+        level = brightness(scratch.left, y, column * grid.step, plan, scratch.line)
+        store(scratch.brightness, (row - top) * grid.columns + column, level)
+        if begin <= row < end:
+            at = row_start(grid, row) + column
+            record(cells, planes.BRIGHTNESS, at, level)
+            record(cells, planes.TEXTURE, at, texture(scratch, column * grid.step))
+
+
+@formula
+def _upward_slot(plan: Plan, row: int, begin: int, end: int) -> int:
+    return row - begin if row < end else plan.band_rows + (row & 1)
+
+
+@formula
+def _sweep_up(scratch: Scratch, cells: Cells, plan: Plan, rows: Any) -> None:
+    top, begin, end, bottom = rows
+    for row in range(bottom + 1, top - 1, -1):
+        _describe_row(scratch, cells, plan, row - 1, rows)
+        cost_row = min(row, end) - top
+        add_cost_row(scratch, cells.grid, cost_row)
+        if begin <= row < bottom:
+            slots = _upward_slot(plan, row + 1, begin, end), _upward_slot(plan, row, begin, end)
+            between = min(row + 1, bottom - 1) - top, row - top
+            along_columns(scratch, cells.grid, plan, scratch.upward, scratch.upward_least, slots, cost_row, between)
+
+
+@formula
+def _sweep_down(scratch: Scratch, cells: Cells, plan: Plan, rows: Any) -> None:
+    top, begin, end, _ = rows
+    for row in range(end - top):
+        slots, between = (1 - (row & 1), row & 1), (max(row - 1, 0), row)
+        along_columns(scratch, cells.grid, plan, scratch.downward, scratch.downward_least, slots, row, between)
+        if top + row >= begin:
+            along_rows(scratch, cells.grid, plan, row)
+            choose(scratch, cells, row_start(cells.grid, top + row), row, row & 1, top + row - begin)
+
+
+@kernel(_nrt=False)
+def search_band(left: Any, right: Any, cells: Cells, plan: Plan, scratch: Scratch, begin: int) -> None:
+    """Fill the planes of `found` for the band whose first row is `begin`."""
+    grid = cells.grid
+    end = min(begin + plan.band_rows, grid.rows)
+    top, bottom = max(begin - plan.warm_up_rows, 0), min(end + plan.warm_up_rows, grid.rows)
+    y, count = (top - 1) * grid.step - REACH, (bottom - top + 2) * grid.step + 2 * REACH
+    copy_rows(left, y, count, REACH, scratch.left, scratch.line)
+    copy_rows(right, y, count, REACH + grid.first + grid.disparities - 1, scratch.right, scratch.line)
+    _sweep_up(scratch, cells, plan, (top, begin, end, bottom))
+    _sweep_down(scratch, cells, plan, (top, begin, end, bottom))

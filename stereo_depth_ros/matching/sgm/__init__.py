@@ -1,0 +1,1 @@
+"""Census semi-global matching: what is the same on every device."""

@@ -1,0 +1,76 @@
+"""Census SGM, from two images to a rated disparity for each cell and each pixel."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ...depth import cells as planes
+from ...depth import filters
+from ...depth.cells import Cells, Grid, without_margins
+from ...depth.device import Job
+from ...depth.evidence import Weighing, measure
+from ...depth.filters import Pass, spread_context
+from ...depth.lanes import F
+from ...depth.pixels import Match, expand
+from ...depth.rating import Checks, rate, screen
+from ...settings import Settings
+from .coefficients import Coefficients, shipped
+from .device import SgmDevice
+from .plan import PRESETS, Plan, Preset
+
+
+class Sgm:
+    """The default `Matcher`, for images of one shape. It reuses its memory, so it serves one caller at a time."""
+
+    def __init__(
+        self,
+        device: SgmDevice,
+        shape: tuple[int, int],
+        search: range,
+        settings: Settings,
+        coefficients: Coefficients | None = None,
+    ) -> None:
+        preset = PRESETS[settings.preset]
+        grid = Grid.covering(shape, preset.step, search)
+        found = np.zeros(planes.FOUND_PLANES * grid.size, np.uint16)
+        without_margins(grid, found)[planes.INSIDE] = 1
+        values = np.zeros(planes.VALUE_PLANES * grid.size, np.float32)
+        self.device, self.cells = device, Cells(grid, device.upload(found), device.upload(values))
+        trust, rating = (Weighing(self.cells, device.upload(part)) for part in coefficients or shipped(settings.preset))
+        self._each = partial(device.each, (grid.rows, grid.columns))
+        self._search = device.searcher(self.cells, Plan.of(preset, grid))
+        self._rounds = [[(measure, trust)], *_filter_rounds(self.cells, preset, settings)]
+        self._endings = [partial(self._each, (rate, rating))]
+        if most_cells := settings.speckle_size // preset.step**2:
+            self._endings.insert(0, device.despeckler(self.cells, most_cells, settings.speckle_range))
+
+    def rate_cells(self, left: Any, right: Any) -> Cells:
+        """Search, filter and rate. The result lasts until the next call."""
+        self._search(left, right)
+        for jobs in self._rounds:
+            self._each(*jobs)
+        self.device.together(*self._endings)
+        return self.cells
+
+    def match(self, left: Any, right: Any) -> Match:
+        """The disparities of a rectified pair of 8-bit images on the device."""
+        cells, match = self.rate_cells(left, right), Match.empty(self.device, left.shape)
+        self.device.each(left.shape, (expand, (cells, match)))
+        return match
+
+
+def _filter_rounds(cells: Cells, preset: Preset, settings: Settings) -> list[list[Job]]:
+    """The preset's filters, with the jobs that can share their rounds, since each round makes threads wait."""
+    rounds: list[list[Job]] = []
+    source = planes.MEASURED
+    for number, each in enumerate(preset.filters):
+        target = planes.FILTERED if (len(preset.filters) - number) % 2 else planes.SPARE
+        rounds.append([(getattr(filters, each.kind), Pass(cells, source, target, each.reach, F(each.tolerance_px)))])
+        source = target
+    near, wide = preset.context_reaches
+    rounds[0].append((spread_context, Pass(cells, planes.LOCAL, planes.NEAR, near, F(0))))
+    rounds[1].append((spread_context, Pass(cells, planes.NEAR, planes.WIDE, wide, F(0))))
+    disp12_max_diff = settings.disp12_max_diff if settings.disp12_max_diff >= 0 else np.inf
+    rounds[-1].append((screen, Checks(cells, F(settings.uniqueness_ratio / 100), F(disp12_max_diff))))
+    return rounds
