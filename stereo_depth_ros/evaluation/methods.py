@@ -68,7 +68,7 @@ def _varied(base: Settings, variant: str, fixed: Collection[str]) -> Settings:
     """Apply a list such as "block,sad,window_size=9". A bare word sets the one setting that has it as a choice."""
     declared = {each.name: each for each in Settings.declarations()}
     owners = {choice: each.name for each in declared.values() for choice in each.choices}
-    changes = {}
+    changes: dict[str, Any] = {}
     for part in variant.split(","):
         name, _, text = (word.strip() for word in part.rpartition("="))
         name = name.replace("-", "_") or owners.get(text, "")
