@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
+from ..drift.pairs import check_frame
 from ..navigation.clearing import clearing
 from ..navigation.mounting import pixel_rays
 from ..navigation.obstacles import obstacles
@@ -20,6 +21,8 @@ from .scenes.world import Form, Shape, rotation
 
 CELL_M, RANGE_M = 0.05, 3.0
 MOUNTING = NavigationSettings(camera_height_m=CAMERA_HEIGHT_M, camera_pitch_deg=CAMERA_PITCH_DEG)
+# A cell that shows less than a small matching window, such as a box's top seen edge-on, is only glimpsed.
+VISIBLE_PX = 25
 _CELLS = 640
 _ONE_CELL_AROUND = np.ones((3, 3), np.uint8)
 
@@ -31,6 +34,8 @@ class DriveScore:
     frames: int
     obstacle_cells: int
     marked_cells: int
+    glimpsed_cells: int
+    marked_glimpsed_cells: int
     frames_with_false_marks: int
     floor_cells: int
     cleared_cells: int
@@ -47,7 +52,8 @@ def score_drive(variants: dict[str, Settings], frames: int, seed: int = 0) -> di
         pose = drive_pose(progress)
         sample = render(shapes, rig, seed=seed, pose=pose, frame=index)
         for name, stereo in pipelines.items():
-            survey = Survey(stereo.compute(sample.left, sample.right), MOUNTING)
+            frame = stereo.compute(sample.left, sample.right)
+            survey = Survey(frame, MOUNTING, trusted=not check_frame(frame).bad)
             counts[name].append(score_frame(survey, sample, shapes[1:], pose))
     return {name: DriveScore(frames, *np.sum(rows, axis=0).tolist()) for name, rows in counts.items()}
 
@@ -55,28 +61,30 @@ def score_drive(variants: dict[str, Settings], frames: int, seed: int = 0) -> di
 def score_frame(survey: Survey, sample: Sample, standing: list[Shape], pose: np.ndarray) -> tuple[int, ...]:
     """One frame's part of each count of a DriveScore."""
     turn, origin = pose[:3, :3], pose[:3, 3]
-    occupied = _cells(np.concatenate([_footprint(shape) for shape in standing]))
-    wanted, floor = _visible_cells(sample, pose)
-    floor &= ~occupied
-    marked = _cells(obstacles(survey) @ turn.T + origin)
+    occupied = _counts(np.concatenate([_footprint(shape) for shape in standing])) > 0
+    obstacle_px, floor_px = _pixels_in_cells(sample, pose)
+    visible, floor = obstacle_px >= VISIBLE_PX, (floor_px > 0) & ~occupied
+    glimpsed = (obstacle_px > 0) & ~visible
+    marked = _counts(obstacles(survey) @ turn.T + origin) > 0
     rays = clearing(survey) @ turn.T
     solid = [replace(shape, material=replace(shape.material, cutout=None)) for shape in standing]
     steps = np.linspace(0, 1, round(2 * MOUNTING.costmap_range_m / CELL_M))
-    crossed = _cells(origin + steps[:, None, None] * rays)
-    found, false = wanted & _widened(marked), marked & ~_widened(occupied)
-    through = first_hits(solid, origin, rays) < 1
-    return wanted.sum(), found.sum(), false.any(), floor.sum(), (floor & crossed).sum(), len(rays), through.sum()
+    crossed = _counts(origin + steps[:, None, None] * rays) > 0
+    found = _widened(marked)
+    marks = [np.sum(cells) for cells in (visible, visible & found, glimpsed, glimpsed & found)]
+    false = (marked & ~_widened(occupied)).any()
+    return *marks, false, floor.sum(), (floor & crossed).sum(), len(rays), (first_hits(solid, origin, rays) < 1).sum()
 
 
-def _visible_cells(sample: Sample, pose: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The cells in range where both cameras see a textured obstacle, and those where they see the floor."""
-    rig = default_rig()
+def _pixels_in_cells(sample: Sample, pose: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each cell in range, how many pixels that both cameras see show a textured obstacle, and the floor."""
+    rig = sample.rig or default_rig()
     rows, columns = np.nonzero(sample.visible & (sample.disparity > 0))
     depth = rig.focal_px * rig.baseline_m / sample.disparity[rows, columns]
     offsets = pixel_rays(rig, columns, rows) * depth[:, None] @ pose[:3, :3].T
     points, near = offsets + pose[:3, 3], np.hypot(offsets[:, 0], offsets[:, 2]) <= RANGE_M
     textured = np.asarray(sample.region)[rows, columns] & (-points[:, 1] >= MOUNTING.obstacle_min_height_m)
-    return _cells(points[near & textured]), _cells(points[near & (np.abs(points[:, 1]) < 1e-4)])
+    return _counts(points[near & textured]), _counts(points[near & (np.abs(points[:, 1]) < 1e-4)])
 
 
 def _footprint(shape: Shape) -> np.ndarray:
@@ -87,11 +95,9 @@ def _footprint(shape: Shape) -> np.ndarray:
     return np.dstack([x * width, 0 * x, z * length])[inside] @ rotation(shape.turn_deg).T + shape.centre_m
 
 
-def _cells(points: np.ndarray) -> np.ndarray:
-    grid = np.zeros((_CELLS, _CELLS), bool)
-    x, z = (np.floor(points[..., axis] / CELL_M).astype(int) + _CELLS // 2 for axis in (0, 2))
-    grid[z, x] = True
-    return grid
+def _counts(points: np.ndarray) -> np.ndarray:
+    x, z = (np.floor(points[..., axis] / CELL_M).astype(int).ravel() + _CELLS // 2 for axis in (0, 2))
+    return np.bincount(z * _CELLS + x, minlength=_CELLS**2).reshape(_CELLS, _CELLS)
 
 
 def _widened(cells: np.ndarray) -> np.ndarray:

@@ -16,6 +16,7 @@ from ..errors import StereoError
 from ..pipeline import StereoDepth
 from ..recordings.datasets import Sample
 from ..settings import MAX_DISPARITY_RANGE, Settings
+from .opencv_chain import opencv_sgbm
 
 _REPEAT_BELOW_S = 0.2
 _SWITCHES = {"true": True, "false": False}
@@ -42,11 +43,6 @@ def opencv_bm(disparities: int) -> Any:
     matcher.setSpeckleWindowSize(100)
     matcher.setSpeckleRange(4)
     return matcher
-
-
-def opencv_sgbm(disparities: int) -> Any:
-    """OpenCV's fastest semi-global mode, with the penalties that its documentation recommends."""
-    return cv2.StereoSGBM_create(0, disparities, 5, 200, 800, 1, 31, 10, 100, 2, cv2.StereoSGBM_MODE_SGBM_3WAY)
 
 
 def compared_methods(variants: dict[str, Settings], threads: int) -> dict[str, Method]:

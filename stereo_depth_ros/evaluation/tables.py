@@ -71,6 +71,7 @@ def drive_table(scores: dict[str, DriveScore]) -> Table:
     header = [
         "method",
         "obstacle cells marked",
+        "with glimpsed ones",
         "frames with a false mark",
         "floor cells cleared",
         "rays into obstacles",
@@ -78,9 +79,10 @@ def drive_table(scores: dict[str, DriveScore]) -> Table:
     rows = [
         [
             name,
-            f"{each.marked_cells / max(each.obstacle_cells, 1):.1%}",
+            _share(each.marked_cells, each.obstacle_cells),
+            _share(each.marked_cells + each.marked_glimpsed_cells, each.obstacle_cells + each.glimpsed_cells),
             f"{each.frames_with_false_marks} of {each.frames}",
-            f"{each.cleared_cells / max(each.floor_cells, 1):.1%}",
+            _share(each.cleared_cells, each.floor_cells),
             f"{each.rays_through_obstacles} of {each.rays}",
         ]
         for name, each in scores.items()
@@ -122,6 +124,10 @@ def _plain(scores: dict[str, Score]) -> dict[str, Any]:
 def _cell(score: Score, key: str, decimals: int) -> str:
     value = score.figures.get(key, math.nan)
     return f"{value:.{decimals}f}" if math.isfinite(value) else "-"
+
+
+def _share(part: int, whole: int) -> str:
+    return f"{part / whole:.1%}" if whole else "-"
 
 
 def _region_cell(score: Score) -> str:

@@ -22,7 +22,7 @@ class NavigationSettings(SettingsGroup):
     )
     obstacle_min_confidence: float = setting(0.9, "Less likely matches neither mark nor clear.", limits=(0, 1))
     obstacle_max_sigma_m: float = setting(
-        0.05, "Depth with a larger sigma does not mark.", unit="m", limits=(1e-4, 100)
+        0.03, "Depth with a larger sigma does not mark.", unit="m", limits=(1e-4, 100)
     )
     obstacle_min_height_m: float = setting(0.08, "Anything lower is floor.", unit="m", limits=(0, 10))
     scan_max_height_m: float = setting(1.0, "Anything higher is left out of scan.", unit="m", limits=(0.01, 100))

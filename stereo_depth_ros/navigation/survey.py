@@ -12,8 +12,8 @@ from .kernels import neighbourhood_support, tile_bounds
 from .mounting import level_from_rectified, pixel_rays
 from .settings import NavigationSettings
 
-_LEAST_SUPPORT = 0.28
-_LEAST_MEASURED_AROUND_RAY = 0.85
+_LEAST_SUPPORT = 0.2
+_LEAST_MEASURED_AROUND_RAY = 0.75
 _LEAST_SHARE_OF_RAYS = 0.1
 _SMALLEST_TILE_PX = 4
 
@@ -24,8 +24,8 @@ class Survey:
 
     frame: DepthFrame
     settings: NavigationSettings
-    trusted: bool = True
-    """False for a pair that the caller knows to be bad."""
+    trusted: bool
+    """Whether `drift.pairs.check_frame` accepts the pair. Its depth alone cannot always show that it is swapped."""
 
     @cached_property
     def level_from_rectified(self) -> np.ndarray:
@@ -83,7 +83,7 @@ class Survey:
         """How far each of `rays` is surely free, or NaN.
 
         A ray stops at the nearest thing in its own tile and the eight around it, since a matcher misplaces outlines by
-        a few pixels. Those tiles must be nearly all measured, since a hole in them may be an obstacle.
+        a few pixels. Those tiles must be mostly measured, since a hole in them may be an obstacle.
         """
         frame = self.frame
         maps = frame.disparity, frame.sigma_d, frame.confidence, frame.status
@@ -107,8 +107,8 @@ class Survey:
 
     def _depth_m(self, disparity: np.ndarray) -> np.ndarray:
         rig = self.frame.rig
-        with np.errstate(divide="ignore"):
-            return rig.focal_px * rig.baseline_m / (disparity - rig.disparity_offset)
+        parallax = disparity - rig.disparity_offset
+        return rig.focal_px * rig.baseline_m / np.where(parallax > 0, parallax, np.nan)
 
     def _may_mark(self, points: np.ndarray) -> np.ndarray:
         near = np.einsum("ij,ij->i", points, points) <= self.settings.costmap_range_m**2

@@ -1,5 +1,5 @@
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -24,6 +24,7 @@ POSE = camera_pose((0, -0.5, 0), 15)
 # Its face is 2 m ahead, from 0.3 to 0.7 m to the left.
 BOX = Shape(Form.BOX, (-0.5, -0.2, 2.2), (0.4, 0.4, 0.4), Material(), of_interest=True)
 SHELF = Shape(Form.BOX, (0.6, -1.25, 3.6), (0.4, 0.2, 0.1), Material())
+surveyed = partial(Survey, trusted=True)
 
 
 @cache
@@ -62,7 +63,7 @@ def towards_box(ends):
 
 @pytest.mark.parametrize("box", [Status.VALID, Status.TOO_CLOSE])
 def test_obstacles_and_scan_hold_the_box_and_not_the_floor(box):
-    survey = Survey(exact_frame(box), MOUNTED)
+    survey = surveyed(exact_frame(box), MOUNTED)
     points, found = obstacles(survey), scan(survey)
     assert points.dtype == np.float32
     assert 56 <= on_box(points).sum() <= 220
@@ -74,14 +75,14 @@ def test_obstacles_and_scan_hold_the_box_and_not_the_floor(box):
 
 
 def test_scan_leaves_out_what_is_overhead():
-    assert not np.isfinite(range_towards(scan(Survey(exact_frame(), MOUNTED)), 0.6, 3.55))
+    assert not np.isfinite(range_towards(scan(surveyed(exact_frame(), MOUNTED)), 0.6, 3.55))
     tall = replace(MOUNTED, scan_max_height_m=1.5)
-    assert range_towards(scan(Survey(exact_frame(), tall)), 0.6, 3.55) == pytest.approx(3.6, abs=0.05)
+    assert range_towards(scan(surveyed(exact_frame(), tall)), 0.6, 3.55) == pytest.approx(3.6, abs=0.05)
 
 
 @pytest.mark.parametrize("settings", [NavigationSettings(), NavigationSettings(camera_height_m=0.5)])
 def test_without_a_mounting_the_floor_stays_and_scan_is_withheld(settings):
-    survey = Survey(exact_frame(), settings)
+    survey = surveyed(exact_frame(), settings)
     assert scan(survey) is None
     assert (abs(in_world(obstacles(survey))[:, 1]) < 0.02).sum() > 500
 
@@ -90,20 +91,20 @@ def test_without_a_mounting_the_floor_stays_and_scan_is_withheld(settings):
 def test_doubtful_points_do_not_mark(name, value):
     frame = exact_frame()
     getattr(frame, name)[truth().region] = value
-    assert not on_box(obstacles(Survey(frame, MOUNTED))).any()
+    assert not on_box(obstacles(surveyed(frame, MOUNTED))).any()
 
 
 def test_a_small_cluster_of_mismatches_does_not_mark():
     frame = exact_frame()
     frame.disparity[100:105, 200:205] = 40
-    np.testing.assert_array_equal(obstacles(Survey(frame, MOUNTED)), obstacles(Survey(exact_frame(), MOUNTED)))
+    np.testing.assert_array_equal(obstacles(surveyed(frame, MOUNTED)), obstacles(surveyed(exact_frame(), MOUNTED)))
 
 
 @pytest.mark.parametrize("sigma_d", [0.05, 1.0])
 def test_clearing_stops_three_sigma_short(sigma_d):
     frame = exact_frame()
     frame.sigma_d[:] = sigma_d
-    ends = clearing(Survey(frame, MOUNTED))
+    ends = clearing(surveyed(frame, MOUNTED))
     assert np.linalg.norm(ends, axis=1).max() == pytest.approx(MOUNTED.costmap_range_m)
     assert (in_world(ends)[:, 1] < 0).all()
     assert towards_box(ends)[:, 2].max() == pytest.approx(50 / (25 + 3 * sigma_d), abs=0.025)
@@ -112,7 +113,7 @@ def test_clearing_stops_three_sigma_short(sigma_d):
 
 @pytest.mark.parametrize("box", [Status.NO_TEXTURE, Status.TOO_CLOSE, Status.AT_INFINITY, Status.MASKED])
 def test_what_was_not_measured_is_never_free(box):
-    survey = Survey(exact_frame(box), MOUNTED)
+    survey = surveyed(exact_frame(box), MOUNTED)
     assert len(clearing(survey)) > 1000
     assert not len(towards_box(clearing(survey)))
     assert range_towards(scan(survey), -0.5, 2) != np.inf
@@ -121,7 +122,7 @@ def test_what_was_not_measured_is_never_free(box):
 def test_a_match_beyond_max_depth_clears():
     frame = exact_frame()
     frame.status[frame.disparity < 10] = Status.TOO_FAR
-    np.testing.assert_array_equal(clearing(Survey(frame, MOUNTED)), clearing(Survey(exact_frame(), MOUNTED)))
+    np.testing.assert_array_equal(clearing(surveyed(frame, MOUNTED)), clearing(surveyed(exact_frame(), MOUNTED)))
 
 
 def test_an_untrusted_pair_clears_nothing_but_still_reports_what_is_too_close():
@@ -134,7 +135,7 @@ def test_an_untrusted_pair_clears_nothing_but_still_reports_what_is_too_close():
 def test_an_empty_frame_gives_empty_outputs():
     frame = exact_frame()
     frame.status[:], frame.disparity[:] = Status.NO_TEXTURE, np.nan
-    survey = Survey(frame, MOUNTED)
+    survey = surveyed(frame, MOUNTED)
     assert obstacles(survey).shape == clearing(survey).shape == (0, 3)
     assert np.isnan(scan(survey).ranges).all()
 
@@ -164,3 +165,11 @@ def test_tile_bounds_equal_numpy():
     np.testing.assert_allclose(measured, tiles(np.isin(status, (0, 9)) & (confidence >= 0.2)).mean((1, 3)), rtol=1e-6)
     bounds = np.where(status == Status.TOO_CLOSE, np.inf, disparity + kernels.CLEARING_SIGMAS * sigma)
     np.testing.assert_allclose(nearest, np.nanmax(tiles(bounds), (1, 3)), rtol=1e-6)
+
+
+def test_support_counts_a_pole_by_its_width_and_a_ramp_in_full():
+    rows, columns = np.indices((40, 40))
+    ramp, middle = (10 + 0.4 * rows).astype(np.float32), np.array([20])
+    pole = np.where(abs(columns - 20) <= 2, 30, np.nan).astype(np.float32)
+    assert np.ravel(kernels.neighbourhood_support(ramp, middle, middle)) == pytest.approx([1, 18])
+    assert np.ravel(kernels.neighbourhood_support(pole, middle, middle)) == pytest.approx([3 / 7, 30])
