@@ -14,7 +14,7 @@ from .settings import DriftSettings
 
 TRIAL_PAIRS = 3
 
-_LEAST_REFINEMENT_PX = 0.03
+_LEAST_REFINEMENT_PX = 0.015
 
 
 def corrected(rig: Rig, drift: np.ndarray) -> Rig:

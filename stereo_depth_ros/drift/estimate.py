@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .changes import belief_in_trend
 from .model import LEAN_Y
 from .residuals import LOOSE_PRIOR, Residuals
 
@@ -21,9 +22,6 @@ LEAN_SIGMA_RAD = np.radians(0.5)
 # Aliasing and interpolation shift neighbouring matches alike, so that no amount of data shows or removes it.
 # Measured on generated scenes. The shift that is common to the whole image goes into the pitch.
 _INTERPOLATION_SIGMA_PX = np.array([2.0, 0.6, 0.6, 0.6, 0.6, 0.6]) * 1e-3
-_MIN_TREND_PAIRS = 8
-# A slope is faded in over this range of significance, so that the estimate never jumps with it.
-_TREND_SIGMAS = 3.0, 5.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +45,7 @@ class Estimate:
 
 def estimate(pairs: Sequence[Residuals], ages: np.ndarray) -> Estimate:
     """Fit the pairs together. A parameter that is on the move gets a slope, so that the estimate does not lag."""
-    belief = _belief_in_trend(pairs, ages)
+    belief = belief_in_trend(pairs, ages)
     moving = np.flatnonzero(belief)
     slopes = 6 + np.arange(len(moving))
     span = max(ages.max(), 1)
@@ -75,22 +73,6 @@ def estimate(pairs: Sequence[Residuals], ages: np.ndarray) -> Estimate:
     rate = np.zeros(6)
     rate[moving] = unknowns[6:] / span
     return Estimate(*_with_lean_prior(unknowns[:6], covariance), rate)
-
-
-def _belief_in_trend(pairs: Sequence[Residuals], ages: np.ndarray) -> np.ndarray:
-    """From 0 to 1 for the turns and the scale: how clearly the pairs' own fits lie on a sloping line."""
-    if len(pairs) < _MIN_TREND_PAIRS:
-        return np.zeros(LEAN_Y)
-    values, weights = np.array([p.drift for p in pairs]), 1 / np.array([p.variance for p in pairs])
-    weights /= weights.sum(axis=0)
-    time, values = ages[:, None] - ages @ weights, values - (weights * values).sum(axis=0)
-    leverage = (weights * time**2).sum(axis=0)
-    slope = (weights * time * values).sum(axis=0) / leverage
-    squares = weights * (values - slope * time) ** 2
-    # The classical variance trusts the weights and the sandwich trusts the few outermost pairs: take the larger.
-    variance = np.maximum(squares.sum(axis=0), len(pairs) * (weights * time**2 * squares).sum(axis=0) / leverage)
-    sigmas = abs(slope) * np.sqrt(leverage * (len(pairs) - 6) / (variance + 1e-30))
-    return np.interp(sigmas[:LEAN_Y], _TREND_SIGMAS, (0, 1))
 
 
 def _by_region(

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..camera.intensity import to_8_bit
 from . import kernels
-from .kernels import SEARCH_SIDE
+from .kernels import ALIGN_REACH, SEARCH_SIDE
 from .model import MAX_TURN_RAD, NO_DRIFT, PITCH, ROLL, View, transformed
 
 _MAX_FINE_PIXELS = 1280 * 800
@@ -16,7 +16,7 @@ _MAX_COARSE_PIXELS = 240 * 160
 _MAX_DISPARITY_SHARE = 0.4  # of the image's width
 _MIN_CORRELATION = 0.7
 _SURE_CORRELATION = 0.9
-_MAX_UNEXPLAINED = 0.3
+_MAX_UNEXPLAINED = 0.5
 _MIDDLE = (SEARCH_SIDE - 1) / 2
 
 
@@ -44,11 +44,14 @@ class Pyramids:
 
     @cached_property
     def corners(self) -> np.ndarray:
-        """The left image's corners."""
-        return self.find_corners(0)
+        """Nx2 top left pixels of the coarse left patches whose texture, in both directions, stands above the noise."""
+        return self._find_corners(0, 1.0)
 
-    def find_corners(self, camera: int) -> np.ndarray:
-        """Nx2 top left pixels of the coarse patches whose texture, in both directions, stands above the noise."""
+    def count_bold_corners(self) -> int:
+        """How many corners the poorer image has that even smoothed noise, as in a dark raw image, cannot fake."""
+        return min(len(self._find_corners(camera, 8.0)) for camera in (0, 1))
+
+    def _find_corners(self, camera: int, margin: float) -> np.ndarray:
         coarse = self._levels[-1][camera]
         if min(coarse.shape) < 3 * SEARCH_SIDE:
             return np.empty((0, 2), np.int64)
@@ -62,7 +65,9 @@ class Pyramids:
         top, left = np.array(strength.shape) % side // 2
         cells = strength[top : top + rows * side, left : left + columns * side].reshape(rows, side, columns, side)
         cells = cells.swapaxes(1, 2).reshape(rows * columns, -1)
-        cell = np.flatnonzero(cells.max(axis=1) > _least_strength(self._levels[0][camera], len(self._levels) - 1))
+        cell = np.flatnonzero(
+            cells.max(axis=1) > margin * _least_strength(self._levels[0][camera], len(self._levels) - 1)
+        )
         y, x = np.divmod(cells.argmax(axis=1)[cell], side)
         return np.column_stack([left + cell % columns * side + x, top + cell // columns * side + y])
 
@@ -91,10 +96,12 @@ class Pyramids:
 
     def coincide(self) -> bool:
         """Whether the two images show their corners in the very same places."""
-        middles = (self._some_corners(24) + _MIDDLE) * (self.coarse_step // self.step)
-        found = kernels.align(*self._detail, np.tile(middles, 2), 0.02)
-        still = (found[:, 5] < 1) & (abs(found[:, :2] - found[:, 2:4]).max(axis=1) < 0.1)
-        return np.count_nonzero(still) > 0.75 * len(middles)
+        middles = (self._some_corners(32) + _MIDDLE) * (self.coarse_step // self.step)
+        room = np.minimum(middles, self._levels[0][0].shape[::-1] - middles).min(axis=1)
+        found = kernels.align(*self._levels[0], np.tile(middles[room > ALIGN_REACH + 1], 2), 0.05)
+        shifts = np.sort(np.where(found[:, 5] < 1, abs(found[:, :2] - found[:, 2:4]).max(axis=1), np.inf))
+        # Not zero, because one of two copies may have been compressed.
+        return bool(len(shifts) and shifts[len(shifts) // 2] < 0.3 and shifts[len(shifts) * 5 // 6] < 0.8)
 
     def rough_turn(self) -> np.ndarray:
         """The pitch and roll that most corners agree on, searched over every turn and both signs of disparity."""
@@ -125,7 +132,7 @@ def _least_strength(fine: np.ndarray, halvings: int) -> float:
     rows = fine[: len(fine) // 16 * 16].reshape(-1, 16, fine.shape[1])[:, :2, : fine.shape[1] // 8 * 8]
     twist = rows[:, 0, ::8] - rows[:, 0, 1::8] - rows[:, 1, ::8] + rows[:, 1, 1::8]
     noise = min(float(abs(twist).mean()) / 1.6, 6.0)  # beyond that it is fine texture, such as projected dots
-    return 0.05 + 1.0 * noise**2 / 4**halvings
+    return 0.05 + noise**2 / 4**halvings
 
 
 def _search(

@@ -1,5 +1,6 @@
 """Watching a rig's calibration, pair by pair."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from ..camera.rig import Rig
 from . import kernels
 from .correction import Corrector, corrected, determined
+from .doubt import FIRST_PAIRS, doubtful_yaw
 from .estimate import Estimate
 from .model import NO_DRIFT, YAW
 from .pacing import Pacer
@@ -43,6 +45,7 @@ class DriftMonitor:
         """Forget every pair, and withdraw the correction."""
         self._track, self._corrector = Track(), Corrector(self.view)
         self._count = self._blind = 0
+        self._doubtful_yaw, self._doubt_settled = 0.0, False
         self.finding: Finding | None = None
         self.report = self._nothing_known(Verdict.FEATURELESS)
 
@@ -63,6 +66,8 @@ class DriftMonitor:
         self.finding = self._examiner.examine(left, right, expected)
         self._count += 1
         pair = self.finding.residuals
+        if self.finding.verdict is Verdict.DIFFERENT_MOMENTS:
+            self._track.contradict()
         verdict = self.finding.verdict if pair is None else self._track.add(self._count, pair)
         self._blind = 0 if verdict is Verdict.GOOD else self._blind + 1
         if pair is not None and self._track.estimate is not None and verdict is Verdict.GOOD:
@@ -84,7 +89,7 @@ class DriftMonitor:
     def _assess(self, pair: Residuals, estimate: Estimate) -> DriftReport:
         form = self.view.vertical_form(np.concatenate([p.parallax for p in self._track.pairs.values()]))
         state = self._state(*self._in_tolerances(estimate, form))
-        wanted = determined(self.view, estimate, self.settings)
+        wanted = determined(self.view, self._without_doubtful_yaw(estimate), self.settings)
         if state == OK:
             self._corrector.withdraw()
         elif self.settings.auto_correct and (state == DRIFTED or self.report.corrected):
@@ -102,11 +107,21 @@ class DriftMonitor:
             corrected_rig=corrected(self.rig, wanted),
             active_rig=self._corrector.rig,
             pairs=len(self._track.pairs),
+            doubtful_yaw_deg=math.degrees(self._doubtful_yaw),
             uncorrected=state == DRIFTED and exceeds(active),
             uncorrectable=state == DRIFTED and exceeds(wanted),
             **estimate_figures(self.view, estimate, form),
             **residual_figures(self.view, pair, active),
         )
+
+    def _without_doubtful_yaw(self, estimate: Estimate) -> Estimate:
+        """The doubt is settled once the first pairs know the yaw well enough, or the rig is seen to move."""
+        track = self._track
+        if not (self._doubt_settled or track.jumped):
+            self._doubtful_yaw = doubtful_yaw(self.view, list(track.pairs.values())[-FIRST_PAIRS:], estimate)
+            known = math.degrees(estimate.error[YAW]) < self.settings.yaw_tolerance_deg
+            self._doubt_settled = known and track.history >= FIRST_PAIRS
+        return replace(estimate, drift=estimate.drift - self._doubtful_yaw * np.eye(6)[YAW])
 
     def _in_tolerances(self, estimate: Estimate, form: np.ndarray) -> np.ndarray:
         """The vertical error and the yaw, then the half-widths of their intervals, as multiples of their tolerances."""
@@ -115,7 +130,7 @@ class DriftMonitor:
 
     def _state(self, size: np.ndarray, error: np.ndarray) -> str:
         # Hysteresis must not preserve what the first pair or two said.
-        before = self.report.state if self._track.confirmed and self._count > CONFIRMING_PAIRS else UNKNOWN
+        before = self.report.state if self._track.history > CONFIRMING_PAIRS else UNKNOWN
         if (size - error > 1).any() or (before == DRIFTED and (size > _RECOVERED_SHARE).any()):
             return DRIFTED
         return OK if (error < (_STILL_SHARP_ENOUGH if before == OK else _SHARP_ENOUGH)).all() else UNKNOWN

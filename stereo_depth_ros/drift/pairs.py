@@ -15,10 +15,11 @@ from .residuals import MIN_MATCHES, Residuals, fit_pair, median
 from .verdict import Verdict
 
 # No knock within the range turns, zooms or leans a rig further than this, but a camera's own motion does.
-_PLAUSIBLE = np.array([1.3, 1.3, 1.3, 0.6, 1.3, 1.3]) * MAX_TURN_RAD
+_PLAUSIBLE = np.array([1.3, 1.3, 1.3, 0.6, 1.3, 2.0]) * MAX_TURN_RAD
 _CONVINCING_SHARE = 0.35  # of the corners
 _MIN_LIKENESS = 0.4
 _ON_THE_ROW_PX = 1.0
+_TELLING_MATCHES = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,13 +49,16 @@ class Examiner:
             return Finding(Verdict.IDENTICAL, left_rect)
         matches, pair = _measure(pyramids, expected)
         support = _support(pyramids, pair, expected)
-        if support < _CONVINCING_SHARE * len(pyramids.corners):
+        unconvincing = support < _CONVINCING_SHARE * len(pyramids.corners)
+        if unconvincing or _reads_both_ways(self.view, matches):
             # Rectified with the other camera's calibration, a wrong raw image looks just like a turned one.
             right_as_left = self._rectify[0](right)
             if self.pyramids(left_rect, right_as_left).coincide():
                 return Finding(Verdict.IDENTICAL, left_rect)
             swapped = self.pyramids(right_as_left, self._rectify[1](left))
-            if _support(swapped, _measure(swapped, expected)[1], expected, ahead=True) > 2 * support + MIN_MATCHES / 2:
+            other = _measure(swapped, expected)[1]
+            far_better = _support(swapped, other, expected, ahead=True) > 2 * support + MIN_MATCHES / 2
+            if far_better or _only_near_when_swapped(self.view, pair, other):
                 return Finding(Verdict.SWAPPED, left_rect)
             matches, pair = _search_everywhere(pyramids, matches, pair)
         verdict = _verdict(pyramids, matches, pair)
@@ -67,13 +71,15 @@ class Examiner:
 
 def check_frame(frame: DepthFrame, inputs: tuple[np.ndarray, np.ndarray] | None = None) -> Verdict:
     """Whether a frame's images are an aligned stereo pair. With its `inputs`, identical raw images are caught too."""
-    if inputs is not None and np.array_equal(*inputs):
-        return Verdict.IDENTICAL
     examiner = _quick_examiner(frame.rig)
     pyramids = examiner.pyramids(frame.left_rect, frame.right_rect)
-    errors, slopes = examiner.view.residuals(pyramids.match(NO_DRIFT).pixels, NO_DRIFT)
+    if inputs is not None and len(pyramids.corners) and np.array_equal(*inputs):
+        return Verdict.IDENTICAL
+    matches = pyramids.match(NO_DRIFT)
+    errors, slopes = examiner.view.residuals(matches.pixels, NO_DRIFT)
     sound = (abs(errors) < _ON_THE_ROW_PX) & (-slopes[:, LEAN_Y] > 0.5)
-    if np.count_nonzero(sound) > max(_CONVINCING_SHARE * len(pyramids.corners), 0.6 * len(sound)):
+    convincing = np.count_nonzero(sound) > max(_CONVINCING_SHARE * len(pyramids.corners), 0.6 * len(sound))
+    if convincing and not _reads_both_ways(examiner.view, matches):
         return Verdict.GOOD
     finding = examiner.examine(frame.left_rect, frame.right_rect, NO_DRIFT)
     if finding.residuals is None:
@@ -130,6 +136,21 @@ def _support(pyramids: Pyramids, pair: Residuals | None, drift: np.ndarray, ahea
     return int(np.count_nonzero(on_the_row & (pair.parallax > (margin if ahead else -margin))))
 
 
+def _reads_both_ways(view: View, matches: Matches) -> bool:
+    """Where infinity has a negative disparity, a swapped far scene looks like a sound one. Only near points tell."""
+    offset = view.rig.disparity_offset
+    return offset < -1 and np.count_nonzero(matches.pixels[:, 0] - matches.pixels[:, 2] > 1 - offset) < _TELLING_MATCHES
+
+
+def _only_near_when_swapped(view: View, direct: Residuals | None, swapped: Residuals | None) -> bool:
+    """Whether the swapped reading alone has points so near that the other reading puts them beyond infinity."""
+    if view.rig.disparity_offset >= -1 or direct is None or swapped is None:
+        return False
+    limit = -2 * view.rig.disparity_offset / view.rig.focal_px
+    ours, theirs = (np.count_nonzero(p.parallax > limit + _infinity_margin(view, p)) for p in (direct, swapped))
+    return theirs >= 3 * ours + _TELLING_MATCHES
+
+
 def _plausible(pair: Residuals) -> bool:
     return bool((abs(pair.drift) < _PLAUSIBLE + np.minimum(2 * np.sqrt(pair.variance), _PLAUSIBLE / 4)).all())
 
@@ -147,5 +168,5 @@ def _verdict(pyramids: Pyramids, matches: Matches, pair: Residuals | None) -> Ve
         if len(pair.pixels) > len(pyramids.corners) * _CONVINCING_SHARE / 2 or matches.likeness > _MIN_LIKENESS:
             return Verdict.GOOD
     # Both images have corners, but not each other's. A covered lens or a repeated pattern is no such case.
-    unlike = matches.likeness < _MIN_LIKENESS and len(pyramids.find_corners(1)) > len(pyramids.corners) / 2
+    unlike = matches.likeness < _MIN_LIKENESS and pyramids.count_bold_corners() >= MIN_MATCHES
     return Verdict.DIFFERENT_MOMENTS if unlike else Verdict.FEATURELESS

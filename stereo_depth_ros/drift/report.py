@@ -32,6 +32,7 @@ class DriftReport:
     pitch_error_deg: float = math.nan
     yaw_deg: float = math.nan
     yaw_error_deg: float = math.nan
+    doubtful_yaw_deg: float = 0.0  # the part of the yaw that is not corrected: see doubt.py
     roll_deg: float = math.nan
     roll_error_deg: float = math.nan
     focal_scale: float = math.nan
@@ -72,6 +73,11 @@ class DriftReport:
         error = self.depth_error_m[5]
         cost = f"off by {error:.2f} m" if error < math.inf else "lost altogether"
         limit = " Turning the right image cannot undo all of it: recalibrate." if self.uncorrectable else ""
+        if self.uncorrectable and self.doubtful_yaw_deg:
+            limit += (
+                f" The calibration fits the lenses poorly, so {abs(self.doubtful_yaw_deg):.2f} deg of the turn may be "
+                "its own flaw, which spares depth. That part is not corrected."
+            )
         return (
             f"{about_pair} The calibration has drifted by {self.pitch_deg:+.3f} deg of pitch, {self.yaw_deg:+.3f} of "
             f"yaw and {self.roll_deg:+.3f} of roll, which leaves depth at 5 m {cost}.{limit}"

@@ -4,6 +4,7 @@ from collections import deque
 
 import numpy as np
 
+from .changes import pairs_before_step
 from .estimate import Estimate, estimate
 from .residuals import Residuals
 from .verdict import Verdict
@@ -18,38 +19,60 @@ _ASSUMED_PAIRS = 2
 
 
 class Track:
-    """`estimate` is None until a pair has entered. `pairs` are those behind it, by the count at which they came."""
+    """`pairs` are those behind `estimate`, by the count at which they came. It is None while there are none.
+
+    `history` counts every pair that has entered, and `jumped` says whether a new run has followed a confirmed one.
+    """
 
     def __init__(self) -> None:
         self.estimate: Estimate | None = None
         self.pairs: dict[int, Residuals] = {}
-        self.confirmed = False
+        self.history = 0
+        self.jumped = False
+        self._wary = False
         self._held: dict[int, Residuals] = {}
         self._surprises: deque[np.ndarray] = deque(maxlen=WINDOW_PAIRS)
 
+    @property
+    def confirmed(self) -> bool:
+        """Whether several pairs have agreed."""
+        return self.history >= CONFIRMING_PAIRS
+
     def add(self, count: int, pair: Residuals) -> Verdict:
         """Offer the monitor's `count`th pair. The verdict is GOOD if it entered the estimate."""
-        if self.estimate is None and not self._held:
+        if self.estimate is None and not self._wary:
             return self._enter({count: pair})
         if self.estimate is not None:
             expected = self.estimate.drift + self.estimate.rate * min(count - max(self.pairs), CONFIRMING_PAIRS)
             if self._agrees(pair, expected, self.estimate.covariance.diagonal()):
                 self._surprises.append(pair.drift - expected)
                 return self._enter({n: p for n, p in self.pairs.items() if count - n < WINDOW_PAIRS} | {count: pair})
-        if not self.confirmed:  # the first pairs have no more standing than the one that contradicts them
-            self.estimate, self.pairs = None, {}
-        if not all(self._agrees(pair, other.drift, other.variance) for other in self._held.values()):
+        held = self._held
+        self.contradict()
+        if not all(self._agrees(pair, other.drift, other.variance) for other in held.values()):
             self._held = {count: pair}
             return Verdict.DIFFERENT_MOMENTS
-        self._held[count] = pair
-        return self._enter(self._held) if len(self._held) == CONFIRMING_PAIRS else Verdict.UNCONFIRMED
+        self._held = held | {count: pair}
+        if len(self._held) < CONFIRMING_PAIRS:
+            return Verdict.UNCONFIRMED
+        self.jumped = self.confirmed
+        return self._enter(self._held)
+
+    def contradict(self) -> None:
+        """Note a pair that does not fit. From now on, only pairs that agree several times in a row start a run."""
+        self._wary, self._held = True, {}
+        if not self.confirmed:  # the first pairs have no more standing than the one that contradicts them
+            self.estimate, self.pairs, self.history = None, {}, 0
 
     def _agrees(self, pair: Residuals, drift: np.ndarray, variance: np.ndarray) -> bool:
         squares = np.square([*self._surprises, *[_ASSUMED_SCATTER] * _ASSUMED_PAIRS]).mean(axis=0)
         return bool(((pair.drift - drift) ** 2 < _JUMP_SIGMAS**2 * (squares + pair.variance + variance)).all())
 
     def _enter(self, pairs: dict[int, Residuals]) -> Verdict:
-        self.pairs, self._held = pairs, {}
-        self.confirmed |= len(pairs) >= CONFIRMING_PAIRS
-        self.estimate = estimate(list(pairs.values()), max(pairs) - np.array(list(pairs), float))
+        self.history += len(pairs.keys() - self.pairs.keys())
+        run, ages = list(pairs.values()), max(pairs) - np.array(list(pairs), float)
+        stale = pairs_before_step(run, ages, 1.5 * _ASSUMED_SCATTER, CONFIRMING_PAIRS)
+        self.jumped |= stale > 0
+        self.pairs, self._held = dict(list(pairs.items())[stale:]), {}
+        self.estimate = estimate(run[stale:], ages[stale:])
         return Verdict.GOOD

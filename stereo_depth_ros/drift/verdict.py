@@ -38,8 +38,11 @@ _MESSAGES = {
         "The alignment changed suddenly: a knock, or images from different moments. The next pairs will tell."
     ),
     Verdict.MISALIGNED: "The rectified images do not line up. Run the drift monitor, or recalibrate.",
-    Verdict.SWAPPED: "The cameras are swapped: disparities are negative. Exchange the left and right images.",
-    Verdict.IDENTICAL: "The left and right images are identical. Check that each input comes from its own camera.",
+    Verdict.SWAPPED: "The cameras are swapped: disparities are negative. Set swap_cameras, or exchange the two images.",
+    Verdict.IDENTICAL: (
+        "The left and right images are identical: nothing shows any disparity. "
+        "Check that each input comes from its own camera."
+    ),
     Verdict.DIFFERENT_MOMENTS: (
         "The images come from different moments: no steady turn of up to 3 degrees lines them up. "
         "Check the cameras' synchronisation and the pairing; if both are right, recalibrate."

@@ -37,6 +37,7 @@ class KnownDrift:
     roll_deg: float
     focal_scale: float
     baseline_vertical_px: float
+    doubtful_yaw_deg: float
 
     @classmethod
     def from_values(cls, values: Mapping[str, str]) -> "KnownDrift | None":
@@ -79,7 +80,7 @@ def _penalties(known: KnownDrift, given: Rig, used: Rig) -> tuple[np.ndarray, np
     turn = view.rotation(np.radians(astuple(known)[1:4]))
     left_over = np.array([*turn, known.focal_scale]) - correction_between(given, used.right)[:LEAN_Y]
     x, y = view.grid(*_GRID)
-    bias = used.focal_px * horizontal_slopes(x, y) @ left_over
+    bias = used.focal_px * horizontal_slopes(x, y) @ (left_over - np.radians([0, known.doubtful_yaw_deg, 0, 0]))
     vertical = view.focal_px * vertical_slopes(x, y, 0 * x)[:, :LEAN_Y] @ left_over
     lean = known.baseline_vertical_px * used.focal_px / given.focal_px
     scatter = _DISPARITY_PER_VERTICAL * np.hypot(vertical, lean)
