@@ -16,6 +16,7 @@ _LEAST_SUPPORT = 0.2
 _LEAST_MEASURED_AROUND_RAY = 0.75
 _LEAST_SHARE_OF_RAYS = 0.1
 _SMALLEST_TILE_PX = 4
+_SPARSEST = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,15 +48,10 @@ class Survey:
     @cached_property
     def surface_points(self) -> np.ndarray:
         """Points off the floor whose confidence, sigma and neighbours justify a mark."""
-        frame, settings = self.frame, self.settings
-        rows, columns = self._pixels_with(Status.VALID)
-        depth = self._depth_m(frame.disparity[rows, columns])
-        sigma_z = depth**2 * frame.sigma_d[rows, columns] / (frame.rig.focal_px * frame.rig.baseline_m)
-        keep = (frame.confidence[rows, columns] >= settings.obstacle_min_confidence) & (
-            sigma_z <= settings.obstacle_max_sigma_m
-        )
+        frame = self.frame
+        rows, columns = self._marking_pixels()
         rays = pixel_rays(frame.rig, columns, rows)
-        keep &= self._may_mark(rays * depth[:, None])
+        keep = self._may_mark(rays * self._depth_m(frame.disparity[rows, columns])[:, None])
         support, disparity = neighbourhood_support(frame.disparity, rows[keep], columns[keep])
         points = rays[keep] * self._depth_m(disparity)[:, None]
         return points[(support >= _LEAST_SUPPORT) & self._may_mark(points)]
@@ -63,7 +59,7 @@ class Survey:
     @cached_property
     def close_points(self) -> np.ndarray:
         """Points off the floor that are nearer than the search range, where the coarse search puts them."""
-        rows, columns = self._pixels_with(Status.TOO_CLOSE)
+        rows, columns = self._listed(self.frame.status[self._grid] == int(Status.TOO_CLOSE))
         if not len(rows):
             return np.empty((0, 3))
         points = pixel_rays(self.frame.rig, columns, rows) * self.frame.close_depth[rows, columns, None]
@@ -99,11 +95,25 @@ class Survey:
         """The points' heights above the floor."""
         return points @ self.level_from_rectified[2] + (self.settings.camera_height_m or 0.0)
 
-    def _pixels_with(self, status: Status) -> tuple[np.ndarray, np.ndarray]:
-        """Rows and columns on a grid that is finer across, where poles are thin and walls run away from the camera."""
-        across = max(self.tile_px // 3, 1)
-        rows, columns = np.nonzero(self.frame.status[:: 2 * across, ::across] == int(status))
-        return rows * 2 * across, columns * across
+    @cached_property
+    def _grid(self) -> tuple[slice, slice]:
+        """The pixels that may mark. They are closer across, where poles are thin and walls run away from the camera."""
+        across = max(self.tile_px // 3, 2)
+        return slice(None, None, 2 * across), slice(None, None, across)
+
+    def _listed(self, on_grid: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        rows, columns = np.nonzero(on_grid)
+        return rows * self._grid[0].step, columns * self._grid[1].step
+
+    def _marking_pixels(self) -> tuple[np.ndarray, np.ndarray]:
+        frame, settings, grid = self.frame, self.settings, self._grid
+        depth = self._depth_m(frame.disparity[grid])
+        sigma_z = depth**2 * frame.sigma_d[grid] / (frame.rig.focal_px * frame.rig.baseline_m)
+        sure = (frame.confidence[grid] >= settings.obstacle_min_confidence) & (sigma_z <= settings.obstacle_max_sigma_m)
+        # A near voxel covers many pixels. Keeping every n-th diagonal still meets each thin pole and rail.
+        every = np.fmax(np.minimum(settings.costmap_range_m / depth, _SPARSEST), 1).astype(np.int32)
+        diagonal = np.add.outer(*(np.arange(side, dtype=np.int32) for side in depth.shape))
+        return self._listed(sure & (frame.status[grid] == int(Status.VALID)) & (diagonal % every == 0))
 
     def _depth_m(self, disparity: np.ndarray) -> np.ndarray:
         rig = self.frame.rig
