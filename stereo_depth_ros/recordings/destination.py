@@ -41,16 +41,21 @@ class Destination:
             raise StereoError(f"{self.folder} is the input, which is never changed; choose another --out")
         taken = [self.folder / name for name in names if os.path.lexists(self.folder / name)]
         _refuse_inputs(taken, inputs)
-        listed = self._read_ledger()
+        listed = written_in(self.folder)
         self._kept = [name for name in listed if name.split("/")[0] not in names]
         ours = {name.split("/")[0] for name in listed}
         for path in taken:
             if path.name not in ours or path.is_symlink():
-                raise StereoError(f"{path} exists and is not a result of stereo-depth; move it or choose another --out")
+                raise _foreign(path)
         if taken and not force:
             raise StereoError(f"{taken[0]} exists already; choose another --out, or pass --force to replace the result")
         self._stale = [self.folder / name for name in listed if name.split("/")[0] in names]
         self._written: set[str] | None = None
+
+    def require_empty(self, name: str) -> None:
+        """Refuse now if the folder `name` would outlast the earlier result, as it holds something else too."""
+        for path in sorted(set((self.folder / name).glob("*")) - set(self._stale)):
+            raise _foreign(path)
 
     def path(self, name: str) -> Path:
         """Enter `name`, such as "depth/000000.tiff", in the ledger, make its folder and return where to write it."""
@@ -66,7 +71,7 @@ class Destination:
         path = self.folder / name
         if name not in self._written:
             if os.path.lexists(path):
-                raise StereoError(f"{path} exists and is not a result of stereo-depth; move it or choose another --out")
+                raise _foreign(path)
             with (self.folder / LEDGER).open("a", encoding="utf-8") as ledger:
                 ledger.write(json.dumps(name) + "\n")
             self._written.add(name)
@@ -82,19 +87,6 @@ class Destination:
             path.unlink(missing_ok=True)
             raise
         return path
-
-    def _read_ledger(self) -> list[str]:
-        try:
-            lines = (self.folder / LEDGER).read_text(encoding="utf-8", errors="replace").splitlines()
-        except FileNotFoundError:
-            return []
-        except OSError as error:
-            raise StereoError(f"cannot read {self.folder}: {error.strerror}; choose another --out") from error
-        names = []
-        for line in lines:
-            with suppress(ValueError):  # a full disk can cut the last line
-                names.append(json.loads(line))
-        return [name for name in names if isinstance(name, str)]
 
     def _remove_earlier_result(self) -> None:
         _make_folder(self.folder)
@@ -114,8 +106,27 @@ class Destination:
             raise StereoError(f"cannot write in {self.folder}: {error.strerror}; choose another --out") from error
 
 
+def written_in(folder: Path) -> list[str]:
+    """The files that the ledger of a folder lists."""
+    try:
+        lines = (folder / LEDGER).read_text(encoding="utf-8", errors="replace").splitlines()
+    except FileNotFoundError:
+        return []
+    except OSError as error:
+        raise StereoError(f"cannot read {folder}: {error.strerror}; choose another --out") from error
+    names = []
+    for line in lines:
+        with suppress(ValueError):  # a full disk can cut the last line
+            names.append(json.loads(line))
+    return [name for name in names if isinstance(name, str)]
+
+
+def _foreign(path: Path) -> StereoError:
+    return StereoError(f"{path} exists and is not a result of stereo-depth; move it or choose another --out")
+
+
 def _refuse_inputs(outputs: Iterable[Path], inputs: Iterable[str | Path]) -> None:
-    sources = [Path(source).resolve() for source in inputs if os.path.exists(source)]
+    sources = [Path(source).resolve() for source in inputs if Path(source).exists()]
     for output in filter(Path.exists, outputs):
         for source in sources:
             if any(output.samefile(each) for each in (source, *source.parents)):

@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING
 import cv2
 import numpy as np
 
-from ..camera.intensity import to_8_bit
+from ..camera.intensity import to_8_bit, to_grey
 from ..depth.status import Status
 from ..errors import StereoError
+from ..messages.pictures import decode_picture
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -39,15 +40,19 @@ STATUS_COLORS = {
 def read_image(path: str | Path) -> np.ndarray:
     """Read an image as it is stored: grey or BGR(A), in its own bit depth, never turned by its EXIF tag."""
     try:
-        data = np.fromfile(path, np.uint8)
-        image = cv2.imdecode(data, cv2.IMREAD_UNCHANGED) if data.size else None
+        return decode_picture(Path(path).read_bytes(), str(path))
     except OSError as error:
         raise StereoError(f"cannot read {path}: {error.strerror}") from error
-    except cv2.error as error:
-        raise StereoError(f"cannot decode {path}: {error.err}") from error
-    if image is None:
-        raise StereoError(f"{path} is damaged or is not an image; PNG, JPEG, TIFF, BMP, WebP and PGM are read")
-    return image
+
+
+def read_mask(path: str | Path, size: tuple[int, int]) -> np.ndarray:
+    """Read the mask for images of `size`, as `StereoDepth` takes it: 0 where the file is dark."""
+    mask = to_grey(read_image(path))
+    if mask.shape[::-1] != size:
+        sizes = "{}x{}, but the images are {}x{}".format(*mask.shape[::-1], *size)
+        raise StereoError(f"the mask {path} is {sizes}: draw it over a left image")
+    # Half way, because a JPEG's black is not quite zero and a mask of labels has no value above 1.
+    return (mask > mask.max() / 2).astype(np.uint8)
 
 
 def encode_image(image: np.ndarray, suffix: str = ".png", options: Sequence[int] = ()) -> bytes:
