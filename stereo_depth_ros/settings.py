@@ -122,6 +122,11 @@ class Settings(SettingsGroup):
     cost: str = setting("census", "Matching cost.", choices=("census", "sad", "ssd", "zncc"))
     window_size: int = setting(7, "Odd side of the cost's window. Census SGM has its own.", unit="px", limits=(3, 21))
     model_file: str | None = setting(None, "ONNX network for the onnx matcher.")
+    model_levels: str | None = setting(
+        None,
+        "Brightness that the network expects: 0 to 255, 0 to 1, or ImageNet's. By default that of its family.",
+        choices=("bytes", "unit", "imagenet"),
+    )
     temporal_fusion: bool = setting(False, "Filter each pixel's disparity over time.")
 
     def __post_init__(self) -> None:
