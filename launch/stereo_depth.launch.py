@@ -1,15 +1,11 @@
 """Start the depth node and the drift monitor. Every setting, and every argument of stereo_image_proc, is accepted."""
 
-from pathlib import Path
-
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from launch import LaunchDescription
 from stereo_depth_ros.ros import launching
-
-CONFIG = Path(__file__).parents[1] / "config"
 
 
 def _nodes(context):
@@ -24,7 +20,7 @@ def _nodes(context):
             additional_env=plan.environment,
             output="screen",
         )
-        for plan in launching.plan_nodes(context.launch_configurations, context.environment, CONFIG)
+        for plan in launching.plan_nodes(context.launch_configurations, context.environment)
     ]
 
 

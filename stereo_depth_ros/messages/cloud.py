@@ -36,7 +36,7 @@ def load_kernels() -> None:
 
 def _colour(frame: DepthFrame) -> np.ndarray:
     colour = np.atleast_3d(to_8_bit(frame.left_color, frame.left_color)[0])
-    return np.require(colour, requirements="CW")  # A read-only view of a message would be another type to compile.
+    return np.require(colour, requirements=["C", "W"])  # A read-only array would be another type to compile.
 
 
 def _cloud_fields(cloud: np.ndarray, names: list[str], header: Fields, dense: bool) -> Fields:

@@ -29,7 +29,7 @@ from .launching import DEPTH_GROUPS
 from .outlets import Outlets, Transforms
 from .parameters import Groups, Parameters, declare_inapplicable
 from .quality import Quality
-from .running import run_node
+from .running import every, run_node
 from .settings import SourceSettings
 from .source import StereoSource
 from .watchdog import input_problems, input_values
@@ -41,6 +41,8 @@ NO_SUBSCRIBER = "no subscriber"
 IDENTICAL = "identical images"
 
 _IDLE_CHECK_S = 1.0
+_NAP_S = 0.1
+_PAIRS_A_NAP = 7
 
 
 class StereoDepthNode(Node):
@@ -60,6 +62,7 @@ class StereoDepthNode(Node):
         self._offered_s = -_IDLE_CHECK_S
         self._worker: Worker[Capture] = Worker(self._process, self._warm_up)
         Diagnostics(self, "depth", self._health)
+        every(self, 1.25 * _NAP_S, self._nap)
 
     def destroy_node(self) -> None:
         """Stop the worker before its publishers go."""
@@ -88,6 +91,11 @@ class StereoDepthNode(Node):
     def _wanted(self) -> list[str]:
         # A rectified image that is remapped onto the input's topic would come back in, for ever.
         return self._outlets.wanted(but=[topic.name for topic in self._source.images])
+
+    def _nap(self) -> None:
+        """With no subscriber, let a few pairs collect in DDS: waking for each message costs more than reading it."""
+        if 0 < self._source.images[0].count_since(1.0) * _NAP_S < _PAIRS_A_NAP and not self._wanted():
+            time.sleep(_NAP_S)
 
     def _offer(self, capture: Capture) -> None:
         # With no subscriber one pair a second is still read, so that faults and new calibrations are noticed.

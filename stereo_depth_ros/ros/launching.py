@@ -60,15 +60,15 @@ def launch_arguments() -> dict[str, tuple[str, str]]:
     }
 
 
-def plan_nodes(texts: Mapping[str, Any], environment: Mapping[str, str], config: Path) -> list[NodePlan]:
-    """The processes for these launch arguments. `config` is the package's folder of that name."""
+def plan_nodes(texts: Mapping[str, Any], environment: Mapping[str, str]) -> list[NodePlan]:
+    """The processes for these launch arguments."""
     own = {d.name: d.default for d in _ARGUMENTS} | _typed(iter(_ARGUMENTS), texts)
     files = [str(Path(own["params_file"]).expanduser())] if own["params_file"] else []
     if files and not Path(files[0]).is_file():  # launch_ros would only warn, and run with the defaults.
         raise StereoError(f"params_file {files[0]} does not exist: give its whole path")
     clock = {} if own["use_sim_time"] is None else {"use_sim_time": own["use_sim_time"]}
     shared = clock | _qos_overrides(texts) | ({} if own["launch_image_proc"] else {"rectified": True})
-    remappings, profile = _remappings(own["left_namespace"], own["right_namespace"]), dds_profile(environment, config)
+    remappings, profile = _remappings(own["left_namespace"], own["right_namespace"]), dds_profile(environment)
 
     def ours(executable: str, values: dict[str, Any]) -> NodePlan:
         values = shared | values
@@ -80,19 +80,29 @@ def plan_nodes(texts: Mapping[str, Any], environment: Mapping[str, str], config:
     if own["drift_monitor"]:
         plans.append(ours("drift_monitor_node", _typed(_declarations(DRIFT_GROUPS), texts)))
     if own["rviz"]:
-        arguments = ["-d", str(config / "stereo_depth.rviz"), *(["-f", own["rviz_frame"]] if own["rviz_frame"] else [])]
+        arguments = ["-d", str(config_file("stereo_depth.rviz")), *["-f", own["rviz_frame"]] * bool(own["rviz_frame"])]
         plans.append(NodePlan("rviz2", "rviz2", own["namespace"], clock, arguments=arguments, environment=profile))
     return plans
 
 
-def dds_profile(environment: Mapping[str, str], config: Path) -> dict[str, str]:
+def dds_profile(environment: Mapping[str, str]) -> dict[str, str]:
     """The variable that selects the profile for large messages, unless the user has a profile of their own."""
     if any(environment.get(name) for name in _PROFILE_VARIABLES) or Path("DEFAULT_FASTRTPS_PROFILES.xml").exists():
         return {}
     if shutil.disk_usage("/dev/shm").free < _SHARED_MEMORY_BYTES:
         log.warning("/dev/shm is too small for the Fast DDS profile for large messages. In Docker, use --ipc=host")
         return {}
-    return {_PROFILE_VARIABLES[0]: str(config / DDS_PROFILE)}
+    return {_PROFILE_VARIABLES[0]: str(config_file(DDS_PROFILE))}
+
+
+def config_file(name: str) -> Path:
+    """A file of the package's config folder: in the checkout, or under the prefix that colcon or pip installed to."""
+    parents = Path(__file__).resolve().parents
+    places = [parents[2] / "config", *(prefix / "share/stereo_depth_ros/config" for prefix in parents)]
+    for folder in places:
+        if (folder / name).is_file():
+            return folder / name
+    raise StereoError(f"config/{name} is missing from this installation: install the package again")
 
 
 def _declarations(groups: tuple[type[SettingsGroup], ...]) -> Iterator[Declaration]:

@@ -79,7 +79,7 @@ def declare_inapplicable(node: Node) -> None:
         return SetParametersResult(successful=True)
 
     about = "stereo_image_proc's setting for OpenCV's matchers. It has no effect."
-    declared = [(name, "", ParameterDescriptor(description=about, dynamic_typing=True)) for name in INAPPLICABLE]
+    declared: Any = [(name, "", ParameterDescriptor(description=about, dynamic_typing=True)) for name in INAPPLICABLE]
     warn(node.declare_parameters("", declared))
     node.add_on_set_parameters_callback(warn)
 

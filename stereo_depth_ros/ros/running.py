@@ -13,6 +13,7 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from ..errors import StereoError
+from ..messages.memory import reuse_freed_memory
 
 log = logging.getLogger("stereo_depth_ros")
 
@@ -22,6 +23,7 @@ def run_node(create: Callable[[], Node], args: list[str] | None = None) -> int:
 
     The package's Python log goes to the node's. The node stops its threads in `destroy_node`.
     """
+    reuse_freed_memory()
     # rclpy's own handlers would shut the context down under a worker that is still publishing.
     stopping = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):

@@ -4,12 +4,13 @@ import logging
 import math
 import time
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from rclpy.node import Node
+from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from ..errors import StereoError
@@ -30,6 +31,7 @@ ONE_TOPIC = "one topic for both sides"
 SIDES = ("left", "right")
 _POLL_S = 0.25
 _SETTLE_S = 0.5
+_AFTER_STAMP = 12  # CDR's own four bytes, then seconds and nanoseconds
 
 
 class StereoSource:
@@ -47,7 +49,7 @@ class StereoSource:
         self.drops: Counter[str] = Counter()  # of pairs
         self.unpaired: Counter[str] = Counter()  # of single images
         self._on_capture = on_capture
-        self._info_keys: list[Hashable] = [None, None]
+        self._info_bytes = [b"", b""]
         self._awaited: tuple[int, float] | None = None
         self._held: tuple[Any, Any, float] | None = None
         self._image_names: list[str] = []
@@ -80,7 +82,7 @@ class StereoSource:
         self._subscribe_to_images()
         if not settings.calibration_file and not self.info_topics:
             self.info_topics = [
-                InputTopic(self.node, CameraInfo, self._info_name(side), partial(self._on_info, side))
+                InputTopic(self.node, CameraInfo, self._info_name(side), partial(self._on_info, side), raw=True)
                 for side in (0, 1)
             ]
         self._renew_calibration()
@@ -120,22 +122,27 @@ class StereoSource:
             return
         if self._held:
             self.drops[NO_CALIBRATION] += 1
-        self._held = (*pair, time.monotonic())
+        self._held = pair[0], pair[1], time.monotonic()
         self._release()
 
-    def _on_info(self, side: int, info: CameraInfo) -> None:
-        key = info_key(info)
-        changed, answered = key != self._info_keys[side], self._awaited is not None and self._awaited[0] == side
+    def _on_info(self, side: int, serialized: bytes) -> None:
+        changed, answered = self._keep_info(side, serialized), self._awaited is not None and self._awaited[0] == side
         if changed and not answered and self.calibration and not self.settings.calibration_file:
             # A new calibration comes in two messages. Half of it with half of the old one would give wrong depth.
             self._awaited = self._awaited or (1 - side, time.monotonic() + _SETTLE_S)
         if answered:
             self._awaited = None
-        if changed:
-            self.infos[side], self._info_keys[side] = info, key
-            if not self.settings.calibration_file:
-                self._renew_calibration()
+        if changed and not self.settings.calibration_file:
+            self._renew_calibration()
         self._release()
+
+    def _keep_info(self, side: int, serialized: bytes) -> bool:
+        """Whether the calibration in a message is new. Most repeat the last but for the stamp, and are not parsed."""
+        if serialized[_AFTER_STAMP:] == self._info_bytes[side]:
+            return False
+        self._info_bytes[side] = serialized[_AFTER_STAMP:]
+        before, self.infos[side] = self.infos[side], deserialize_message(serialized, CameraInfo)
+        return before is None or info_key(before) != info_key(self.infos[side])
 
     def _renew_calibration(self) -> None:
         known = self.settings.calibration_file or all(info is not None for info in self.infos)

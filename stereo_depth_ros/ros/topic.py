@@ -1,6 +1,7 @@
 """An input topic whose quality of service follows its publishers'."""
 
 import time
+from bisect import bisect
 from collections import deque
 from collections.abc import Callable
 from typing import Any
@@ -14,6 +15,8 @@ from .parameters import declare
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 _DEPTH = 10
+_FLOWING_S = 0.2
+_RECHECK_S = 2.0
 _POLICIES = {
     "reliability": (ReliabilityPolicy, ("reliable", "best_effort", "system_default")),
     "durability": (DurabilityPolicy, ("volatile", "transient_local", "system_default")),
@@ -28,13 +31,16 @@ class InputTopic:
     large images.
     """
 
-    def __init__(self, node: Node, message_class: Any, name: str, callback: Callable[[Any], None]) -> None:
+    def __init__(
+        self, node: Node, message_class: Any, name: str, callback: Callable[[Any], None], raw: bool = False
+    ) -> None:
         self.node = node
         self.message_class = message_class
         self.name = node.resolve_topic_name(name)
         self.arrivals: deque[float] = deque(maxlen=512)
         self._given_name = name  # rclpy would remap a resolved name a second time.
-        self._callback = callback
+        self._callback, self._raw = callback, raw
+        self._polled_s = 0.0
         self._overrides = _read_overrides(node, self.name)
         # Starting reliable loses nothing: a best-effort publisher is not matched at all until the first poll.
         self._subscribe(self._wanted_qos(reliable=True, latched=False))
@@ -42,6 +48,9 @@ class InputTopic:
 
     def poll(self) -> None:
         """Look at the publishers, and subscribe anew if they need another quality of service."""
+        if self.count_since(_FLOWING_S) and time.monotonic() - self._polled_s < _RECHECK_S:
+            return
+        self._polled_s = time.monotonic()
         offered = [publisher.qos_profile for publisher in self.publishers()]
         if not offered:
             return
@@ -50,7 +59,7 @@ class InputTopic:
             latched=all(qos.durability == DurabilityPolicy.TRANSIENT_LOCAL for qos in offered),
         )
         # A working subscription is kept: subscribing anew would lose messages, or replay old ones.
-        if wanted != self.qos and (wanted.reliability != self.qos.reliability or not self.count_since(0.2)):
+        if wanted != self.qos and (wanted.reliability != self.qos.reliability or not self.count_since(_FLOWING_S)):
             self.close()
             self._subscribe(wanted)
 
@@ -62,8 +71,7 @@ class InputTopic:
 
     def count_since(self, age_s: float) -> int:
         """How many messages came in the last `age_s` seconds."""
-        start = time.monotonic() - age_s
-        return sum(arrival > start for arrival in self.arrivals)
+        return len(self.arrivals) - bisect(self.arrivals, time.monotonic() - age_s)
 
     def close(self) -> None:
         """Unsubscribe."""
@@ -79,7 +87,9 @@ class InputTopic:
 
     def _subscribe(self, qos: QoSProfile) -> None:
         self.qos = qos
-        self._subscription = self.node.create_subscription(self.message_class, self._given_name, self._receive, qos)
+        self._subscription = self.node.create_subscription(
+            self.message_class, self._given_name, self._receive, qos, raw=self._raw
+        )
         mute_qos_events(self.node, self._subscription)
 
     def _receive(self, message: Any) -> None:

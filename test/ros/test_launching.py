@@ -14,7 +14,7 @@ CONFIG = Path(__file__).resolve().parents[2] / "config"
 
 
 def plan(**given):
-    return plan_nodes({name: default for name, (default, _) in launch_arguments().items()} | given, {}, CONFIG)
+    return plan_nodes({name: default for name, (default, _) in launch_arguments().items()} | given, {})
 
 
 def test_by_default_both_nodes_start_with_their_own_defaults():
@@ -67,13 +67,13 @@ def test_rectified_images_get_stereo_image_procs_names_only_with_raw_input():
 
 @pytest.mark.parametrize("variable", ["FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"])
 def test_a_users_dds_profile_is_left_alone(variable):
-    assert dds_profile({variable: "mine.xml"}, CONFIG) == {}
+    assert dds_profile({variable: "mine.xml"}) == {}
 
 
 @pytest.mark.parametrize(("needed_bytes", "used"), [(0, True), (2**60, False)])
 def test_the_dds_profile_is_used_where_shared_memory_has_room(monkeypatch, needed_bytes, used):
     monkeypatch.setattr("stereo_depth_ros.ros.launching._SHARED_MEMORY_BYTES", needed_bytes)
-    assert list(dds_profile({}, CONFIG).values()) == [str(CONFIG / DDS_PROFILE)] * used
+    assert list(dds_profile({}).values()) == [str(CONFIG / DDS_PROFILE)] * used
 
 
 def test_the_dds_profile_opens_no_way_off_localhost():

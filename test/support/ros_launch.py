@@ -15,13 +15,14 @@ from launch import LaunchDescription, LaunchService
 from launch.actions import IncludeLaunchDescription
 service = LaunchService(noninteractive=True)
 arguments = [argument.split(":=", 1) for argument in sys.argv[2:]]
-service.include_launch_description(LaunchDescription([IncludeLaunchDescription(sys.argv[1], launch_arguments=arguments)]))
+included = IncludeLaunchDescription(sys.argv[1], launch_arguments=arguments)
+service.include_launch_description(LaunchDescription([included]))
 sys.exit(service.run())
 """
 
 
 def launch(ros, folder, name, **arguments):
-    """Start launch/<name> in the session's namespace, and return its Process. `folder` gets a stand-in install space."""
+    """Start launch/<name> in the session's namespace, and return its Process. `folder` gets an install space."""
     pytest.importorskip("launch_ros", reason="launch and launch_ros come only with a ROS installation")
     prefix = _install(folder / "install")
     texts = [f"{key}:={value}" for key, value in ({"namespace": ros.namespace} | arguments).items()]
