@@ -132,7 +132,7 @@ class _Bars:
         if job.out not in self._bars:
             period_s = 0.1 if sys.stderr.isatty() else 10
             self._bars[job.out] = tqdm(
-                desc=job.out.name, delay=period_s, unit=" pairs", leave=False, mininterval=period_s, total=expected
+                desc=job.out.name, unit=" pairs", leave=None, mininterval=period_s, total=expected
             )
         self._bars[job.out].update(done - self._bars[job.out].n)
 

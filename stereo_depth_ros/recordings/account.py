@@ -1,5 +1,6 @@
 """The account of a run as it goes: frames.csv, skipped.csv, the report's history and the summary."""
 
+import math
 from collections import Counter
 
 from ..depth.frame import DepthFrame
@@ -25,6 +26,7 @@ class Account:
         self._rig: object = None
         self._bad_pairs: Counter[str] = Counter()
         self._monitored = 0
+        self._drifted_s = math.inf
         self._drift_notes: dict[str, str] = {}
 
     def skipped(self, frame: Skipped) -> None:
@@ -73,8 +75,8 @@ class Account:
         if drift.verdict.bad:
             self._bad_pairs[drift.verdict.message] += 1
         elif drift.state == "drifted":
-            self._drift_notes.setdefault("first", f"the calibration is off from {pair.time_s:.1f} s on")
-            self._drift_notes["latest"] = drift.finding
+            self._drifted_s = min(self._drifted_s, pair.time_s)
+            self._drift_notes["drifted"] = f"drift was first seen at {self._drifted_s:.1f} s. {drift.finding}"
         if drift.corrected:
             self._drift_notes.setdefault("corrected", f"drift is corrected from {pair.time_s:.1f} s on")
 

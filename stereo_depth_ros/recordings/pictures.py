@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,6 +22,9 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 UNKNOWN_COLOR, TOO_CLOSE_COLOR, TOO_FAR_COLOR = "#000000", "#ff00ff", "#ffffff"
+# OpenCV has the same maps as Matplotlib, which takes most of a second to import.
+_IN_OPENCV = {"turbo": cv2.COLORMAP_TURBO, "plasma": cv2.COLORMAP_PLASMA, "viridis": cv2.COLORMAP_VIRIDIS}
+_SHADES = 253  # With those three colours, they fill a byte.
 STATUS_COLORS = {
     Status.VALID: "#d9d9d9",
     Status.OUT_OF_VIEW: "#000000",
@@ -74,21 +78,37 @@ def value_limits(values: np.ndarray) -> tuple[float, float]:
     return float(low), float(max(high, low + 1e-3 * abs(low) + 1e-9))
 
 
-def colorize(values: np.ndarray, limits: tuple[float, float], colormap: str = "turbo") -> np.ndarray:
-    """Paint values as BGR with a Matplotlib colour map. NaN is black, -inf magenta and +inf white."""
-    from matplotlib import colormaps
+def is_wide(limits: tuple[float, float]) -> bool:
+    """Whether a linear scale would give all that is near one colour, as on a road."""
+    return 0 < 8 * limits[0] < limits[1]
 
-    scaled = np.nan_to_num((values - limits[0]) / (limits[1] - limits[0]), posinf=1, neginf=0).clip(0, 1)
-    picture = np.ascontiguousarray(colormaps[colormap](scaled, bytes=True)[..., 2::-1])
-    picture[np.isnan(values)] = _bgr(UNKNOWN_COLOR)
-    picture[np.isneginf(values)] = _bgr(TOO_CLOSE_COLOR)
-    picture[np.isposinf(values)] = _bgr(TOO_FAR_COLOR)
-    return picture
+
+def colorize(values: np.ndarray, limits: tuple[float, float], colormap: str = "turbo", log: bool = False) -> np.ndarray:
+    """Paint values as BGR with a Matplotlib colour map. NaN is black, -inf magenta and +inf white."""
+    place = np.fmin(np.fmax(values.astype(np.float32), limits[0]), limits[1])
+    place, (low, high) = (np.log(place), map(math.log, limits)) if log else (place, limits)
+    index = ((place - low) * ((_SHADES - 1) / (high - low)) + 0.5).astype(np.uint8)
+    for offset, special in enumerate((np.isnan(values), values == -np.inf, values == np.inf)):
+        np.putmask(index, special, _SHADES + offset)
+    return _palette(colormap).take(index, axis=0)
+
+
+@cache
+def _palette(colormap: str) -> np.ndarray:
+    name = colormap.removesuffix("_r")
+    steps = np.linspace(0, 255, _SHADES).round().astype(np.uint8)[:: 1 if name == colormap else -1]
+    if name in _IN_OPENCV:
+        shades = cv2.applyColorMap(steps.reshape(-1, 1), _IN_OPENCV[name])[:, 0]
+    else:
+        from matplotlib import colormaps
+
+        shades = colormaps[name](steps / 255, bytes=True)[:, 2::-1]
+    return np.array([*shades, *map(_bgr, (UNKNOWN_COLOR, TOO_CLOSE_COLOR, TOO_FAR_COLOR))], np.uint8)
 
 
 def status_picture(status: np.ndarray) -> np.ndarray:
     """Paint each pixel as BGR in the colour of its `Status`."""
-    return np.array([_bgr(STATUS_COLORS[each]) for each in Status], np.uint8)[status]
+    return np.array([_bgr(STATUS_COLORS[each]) for each in Status], np.uint8).take(status, axis=0)
 
 
 def _bgr(color: str) -> tuple[int, ...]:
@@ -105,6 +125,7 @@ class Panel:
     colormap: str | None = None
     limits: tuple[float, float] | None = None
     legend: Sequence[tuple[str, str]] = ()  # (label, colour)
+    log: bool = False
 
 
 def status_panel(status: np.ndarray) -> Panel:
@@ -126,8 +147,8 @@ def frame_panels(
     return [
         Panel("Left image, rectified", image),
         Panel("Disparity", disparity, "px", "turbo"),
-        Panel("Depth", depth, "m", "turbo_r"),
-        Panel("Depth sigma", sigma_z, "m", "plasma"),
+        Panel("Depth", depth, "m", "turbo_r", log=is_wide(value_limits(depth))),
+        Panel("Depth sigma", sigma_z, "m", "plasma", log=is_wide(value_limits(sigma_z))),
         Panel("Confidence", confidence, "probability", "viridis", (0.0, 1.0)),
         status_panel(status),
     ]
@@ -155,14 +176,17 @@ def plain(text: str) -> str:
 
 def _draw(figure: Figure, axes: Axes, panel: Panel) -> None:
     from matplotlib.cm import ScalarMappable
-    from matplotlib.colors import Normalize
+    from matplotlib.colors import LogNorm, Normalize
     from matplotlib.patches import Patch
+    from matplotlib.ticker import LogLocator
 
     if panel.colormap:
         limits = panel.limits or value_limits(panel.values)
-        picture = colorize(panel.values, limits, panel.colormap)
+        picture = colorize(panel.values, limits, panel.colormap, panel.log)
         bar = axes.inset_axes((1.02, 0.0, 0.035, 1.0))
-        figure.colorbar(ScalarMappable(Normalize(*limits), panel.colormap), cax=bar, label=panel.unit)
+        scale = ScalarMappable((LogNorm if panel.log else Normalize)(*limits), panel.colormap)
+        ticks = LogLocator(subs=(1, 2, 5)) if panel.log else None
+        figure.colorbar(scale, cax=bar, label=panel.unit, ticks=ticks, format="%g").minorticks_off()
     else:
         picture = viewable(panel.values)
     axes.imshow(picture[..., ::-1])

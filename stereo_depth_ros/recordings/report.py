@@ -1,18 +1,17 @@
 """report.html: frames to step through, and the health of a recording over time."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 
 from ..depth.status import Status
+from .charts import WIDTH, Line, chart, x_of
 from .history import History, Snapshot
-from .page import Html, data_uri, page, plot, table, tag
-from .pictures import STATUS_COLORS, colorize, status_picture, value_limits, viewable
+from .page import Html, data_uri, page, table, tag
+from .pictures import STATUS_COLORS, colorize, is_wide, status_picture, value_limits, viewable
 from .summary import COMPLETE, Summary
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 NAME = "report.html"
 
@@ -22,14 +21,13 @@ _LAYERS = {
     "sigma_z": ("Depth sigma", "m", "plasma"),
     "confidence": ("Confidence", "", "viridis"),
 }
-_PLOT_EDGES = 0.08, 0.99  # The page's cursor needs to know where the time axis lies.
 _STYLE = """
 #controls { display: flex; gap: .6em; align-items: center } #slider { flex: 1 } button { padding: .3em 1em }
 .grid img { width: 100%; display: block } .grid .bar { height: 12px; margin-top: 4px }
 .ends { display: flex; justify-content: space-between; font-size: .85em }
 .swatch { display: inline-block; width: .9em; height: .9em; border: 1px solid #444; margin-right: .4em }
-#legend td { padding: 0 1em 0 0; border: 0 } #plots { position: relative } #plots img { width: 100%; cursor: pointer }
-#cursor { position: absolute; top: 0; bottom: 6%; border-left: 2px solid #d55e00; pointer-events: none }
+#legend td { padding: 0 1em 0 0; border: 0 } #plots { position: relative; cursor: pointer } svg { display: block }
+#cursor { position: absolute; top: 0; bottom: 0; border-left: 1px dashed #444; pointer-events: none }
 """
 _SCRIPT = """
 const element = (id) => document.getElementById(id);
@@ -53,7 +51,8 @@ document.onkeydown = (event) => {
   if (event.target !== slider) step({ ArrowLeft: -1, ArrowRight: 1 }[event.key] ?? 0);
 };
 element("plots").onclick = (event) => {
-  const distances = DATA.map((frame) => Math.abs(frame.x - event.offsetX / event.target.clientWidth));
+  const box = element("plots").getBoundingClientRect();
+  const distances = DATA.map((frame) => Math.abs(frame.x - (event.clientX - box.left) / box.width));
   show(distances.indexOf(Math.min(...distances)));
 };
 show(0);
@@ -74,14 +73,15 @@ def report(summary: Summary, history: History) -> bytes:
         tag("h2", "Frames"),
         *_viewer(len(snapshots), summary.pairs, limits),
         tag("h2", "Over time"),
-        tag("div", _plots(columns, span), tag("div", id="cursor"), id="plots"),
+        tag("div", *_charts(columns, span), tag("div", id="cursor"), id="plots"),
         tag(
             "p",
             "The photometric error compares the left image with the right one warped by the disparity, so it needs no "
             "ground truth; it rises with wrong matches, noise and blur. Drift has its 95% intervals shaded.",
         ),
     )
-    frames = [_frame(each, remark, columns, limits, span) for each, remark in snapshots]
+    with ThreadPoolExecutor(4) as pool:
+        frames = list(pool.map(lambda shown: _frame(*shown, columns, limits, span), snapshots))
     return page(f"Stereo depth of {summary.name}", *body, style=_STYLE, script=_SCRIPT, data=frames)
 
 
@@ -113,8 +113,9 @@ def _viewer(shown: int, pairs: int, limits: dict[str, tuple[float, float]]) -> l
     )
     figures = [_figure("image", "Left image, rectified")]
     for name, (title, unit, colormap) in _LAYERS.items():
-        ticks = np.linspace(*limits[name], 5)
-        ramp = colorize(np.linspace(*limits[name], 256)[None], limits[name], colormap)
+        spaced = np.geomspace if is_wide(limits[name]) else np.linspace
+        ticks = spaced(*limits[name], 5)
+        ramp = colorize(np.linspace(0, 1, 256)[None], (0, 1), colormap)
         bar = tag("img", src=data_uri(ramp, lossless=True), alt=f"Colours of {title.lower()}", class_="bar")
         figures.append(
             _figure(name, title, bar, tag("div", *(tag("span", f"{t:.3g} {unit}") for t in ticks), class_="ends"))
@@ -146,44 +147,23 @@ def _frame(
     time_s, valid, error = (columns[name][snapshot.row] for name in ("time_s", "valid_share", "photometric_error"))
     caption = f"Pair {snapshot.row + 1}, {snapshot.name}, at {time_s:.2f} s: {valid:.1%} valid"
     caption += f", photometric error {error:.1%}" * bool(np.isfinite(error)) + f" ({remark})" * bool(remark)
-    pictures = {name: data_uri(colorize(getattr(snapshot, name), limits[name], _LAYERS[name][2])) for name in _LAYERS}
+    pictures = {
+        name: data_uri(colorize(getattr(snapshot, name), limits[name], colormap, is_wide(limits[name])))
+        for name, (_, _, colormap) in _LAYERS.items()
+    }
     pictures["image"] = data_uri(viewable(snapshot.image))
     pictures["status"] = data_uri(status_picture(snapshot.status), lossless=True)
     shares = np.bincount(snapshot.status.ravel(), minlength=len(Status)) / snapshot.status.size
-    x = float(np.interp(time_s, span, _PLOT_EDGES))
+    x = float(x_of(time_s, span)) / WIDTH
     return {"caption": caption, "pictures": pictures, "shares": shares.tolist(), "x": x}
 
 
-def _plots(columns: dict[str, np.ndarray], span: tuple[float, float]) -> Html:
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(12.8, 7.2))
-    figure.subplots_adjust(left=_PLOT_EDGES[0], right=_PLOT_EDGES[1], bottom=0.07, top=0.98, hspace=0.12)
-    valid, photometric, skew, drift = figure.subplots(4, sharex=True)
+def _charts(columns: dict[str, np.ndarray], span: tuple[float, float]) -> list[Html]:
     times = columns["time_s"]
-    style = ".-" if len(times) < 200 else "-"
-    for axes, label, values in (
-        (valid, "Valid pixels (%)", 100 * columns["valid_share"]),
-        (photometric, "Photometric\nerror (%)", 100 * columns["photometric_error"]),
-        (skew, "Stamp skew, right\nminus left (ms)", columns["skew_ms"]),
-    ):
-        axes.plot(times, values, style, linewidth=1)
-        axes.set_ylabel(label)
-    valid.set_ylim(0, 100)
-    photometric.set_ylim(bottom=0)
-    _plot_drift(drift, columns)
-    drift.set(xlabel="Time (s)", xlim=span)
-    return plot(figure, "Valid pixels, photometric error, stamp skew and drift over time")
-
-
-def _plot_drift(axes: "Axes", columns: dict[str, np.ndarray]) -> None:
-    measured = np.isfinite(columns["pitch_deg"])
-    times = columns["time_s"][measured]
-    for name in ("pitch", "yaw", "roll"):
-        angles, errors = columns[f"{name}_deg"][measured], columns[f"{name}_error_deg"][measured]
-        (line,) = axes.plot(times, angles, ".-", linewidth=1, markersize=3, label=name)
-        axes.fill_between(times, angles - errors, angles + errors, color=line.get_color(), alpha=0.15, linewidth=0)
-    if not measured.any():
-        axes.text(0.5, 0.5, "no pair allowed an estimate", transform=axes.transAxes, ha="center")
-    axes.set_ylabel("Drift (°)")
-    axes.legend(loc="upper right", ncol=3)
+    angles = [Line(columns[f"{name}_deg"], name, columns[f"{name}_error_deg"]) for name in ("pitch", "yaw", "roll")]
+    return [
+        chart("Valid pixels (%)", times, span, [Line(100 * columns["valid_share"])], 0, 100),
+        chart("Photometric error (%)", times, span, [Line(100 * columns["photometric_error"])], 0, 1),
+        chart("Stamp skew, right minus left (ms)", times, span, [Line(columns["skew_ms"])], -0.1, 0.1),
+        chart("Drift (°), where pairs allowed an estimate", times, span, angles, -0.05, 0.05),
+    ]

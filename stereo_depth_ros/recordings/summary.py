@@ -68,6 +68,8 @@ def describe(job: Job) -> dict[str, Any]:
     described = asdict(job)
     del described["out"], described["force"], described["settings"]["threads"]
     inputs = [*job.paths, *job.source.calibration, *([job.mask] if job.mask else [])]
-    files = (file for path in inputs for file in (path.glob("*") if path.is_dir() else [path]))
-    described["input_bytes"] = sum(file.stat().st_size for file in files if file.is_file())
+    files = (file for path in inputs for file in (path.rglob("*") if path.is_dir() else [path]))
+    described["input_bytes"] = sum(
+        file.stat().st_size for file in files if file.is_file() and job.out not in file.parents
+    )
     return dict(json.loads(json.dumps(described, default=lambda path: str(path.resolve()))))

@@ -1,7 +1,6 @@
 import pytest
 
 from stereo_depth_ros.camera.formats import save_ros_yaml
-from stereo_depth_ros.recordings import report
 from support.messages import SMALL_RIG
 
 
@@ -15,9 +14,3 @@ def calibration(tmp_path):
     """The flag for SMALL_RIG's files."""
     (tmp_path / "calibration").mkdir()
     return ["--calibration", *save_ros_yaml(SMALL_RIG, tmp_path / "calibration")]
-
-
-@pytest.fixture
-def no_plots(monkeypatch):
-    """The report's plots take longer than all else in a small run, and have tests of their own."""
-    monkeypatch.setattr(report, "_plots", lambda *_: "")

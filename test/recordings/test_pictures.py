@@ -1,6 +1,7 @@
 import cv2
 import numpy as np
 import pytest
+from matplotlib import colormaps
 
 from stereo_depth_ros import StereoError
 from stereo_depth_ros.depth.status import Status
@@ -11,6 +12,14 @@ def test_what_is_not_a_depth_has_colours_of_its_own():
     painted = pictures.colorize(np.array([[np.nan, -np.inf, np.inf, 1, -5, 2, 9]]), (1, 2))[0].tolist()
     assert painted[:3] == [[0, 0, 0], [255, 0, 255], [255, 255, 255]]
     assert painted[3] == painted[4] != painted[5] == painted[6]
+
+
+@pytest.mark.parametrize("name", ["turbo_r", "plasma", "viridis", "coolwarm"])
+@pytest.mark.parametrize("log", [False, True])
+def test_pictures_have_the_colours_of_their_bars(name, log):
+    values = (np.geomspace if log else np.linspace)(1, 100, 50)
+    expected = colormaps[name](np.linspace(0, 1, 50), bytes=True)[:, 2::-1]
+    np.testing.assert_allclose(pictures.colorize(values[None], (1, 100), name, log)[0], expected.astype(int), atol=6)
 
 
 def test_every_status_has_its_own_colour():
@@ -26,10 +35,10 @@ def test_colour_bars_are_in_real_units_and_titles_stay_text():
     assert (bar.get_ylabel(), bar.get_ylim()) == ("m", pytest.approx((2.02, 3.96)))
 
 
-@pytest.mark.parametrize("shape", [(4, 6), (4, 6, 1), (4, 6, 3), (4, 6, 4)])
+@pytest.mark.parametrize("shape", [(60, 80), (60, 80, 1), (60, 80, 3), (60, 80, 4)])
 def test_any_camera_image_can_be_viewed(shape):
     shown = pictures.viewable(np.linspace(0, 4095, np.prod(shape)).astype(np.uint16).reshape(shape))
-    assert (shown.shape, shown.dtype) == ((4, 6, 3), np.uint8)
+    assert (shown.shape, shown.dtype) == ((60, 80, 3), np.uint8)
     assert shown.max() > 200
 
 

@@ -17,8 +17,6 @@ from stereo_depth_ros.recordings.processing import process
 from support.bags import contents, pixels, read_bag, run, stereo_messages, summary, wall_pairs, walls_in, write_bag
 from support.recorded import knocked_sequence
 
-pytestmark = pytest.mark.usefixtures("no_plots")
-
 SETTINGS = Settings(disparity_range=32, threads=1)
 
 
@@ -147,7 +145,7 @@ def test_a_knocked_camera_is_corrected_unless_that_is_turned_off(tmp_path):
     assert right[True][-1] > 0.9 * right[True][0] > 0.5 > right[False][-1]
     assert np.nanmedian(sigma[False][-1]) > 2 * np.nanmedian(sigma[False][0])
     assert "drift is corrected from" in notes[True]
-    assert "the calibration is off from" in notes[False]
+    assert "drift was first seen at" in notes[False]
 
 
 def test_a_stage_runs_ahead_by_a_bounded_amount_and_hands_on_its_error():

@@ -1,9 +1,11 @@
 import csv
+import re
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+from stereo_depth_ros.recordings.charts import Line, chart, x_of
 from stereo_depth_ros.recordings.history import MOST_SNAPSHOTS, History, photometric_error
 from support.bags import run, stereo_messages, wall_pairs, write_bag
 from support.browser import open_page
@@ -43,6 +45,16 @@ def test_snapshots_stay_few_and_spread_and_include_the_worst(expected):
     assert (rows[77], rows[331]) == ("largest photometric error", "fewest valid pixels")
 
 
+def test_a_chart_of_a_long_recording_is_small_and_still_shows_one_bad_frame():
+    values = np.full(200_000, 100.0)
+    values[[50_000, 7]] = 0, np.nan
+    svg = chart("Valid", np.arange(values.size), (0, values.size), [Line(values)], 0, 100)
+    points = np.array([point.split(",") for point in re.search('polyline points="(.*?)"', svg)[1].split()], float)
+    (lowest,) = points[points[:, 1] > points[0, 1]]
+    assert lowest[0] == pytest.approx(x_of(50_000, (0, values.size)), abs=1)
+    assert len(svg) < 40_000
+
+
 def test_the_report_steps_through_frames_in_a_browser_and_names_stay_text(tmp_path, out):
     messages = stereo_messages(wall_pairs(5), namespace=f"/</script>{HOSTILE}", skew_ns=2_000_000)
     bag = write_bag(tmp_path / "drive", messages[:-2]).rename(tmp_path / HOSTILE)
@@ -51,6 +63,7 @@ def test_the_report_steps_through_frames_in_a_browser_and_names_stay_text(tmp_pa
     assert [float(row["skew_ms"]) for row in rows] == [2.0] * 4
     alone = (out / "report.html").rename(tmp_path / "alone.html")
     with open_page(alone) as browser:
+        from selenium.webdriver import ActionChains
 
         def element(name):
             return browser.find_element("id", name)
@@ -69,7 +82,8 @@ def test_the_report_steps_through_frames_in_a_browser_and_names_stay_text(tmp_pa
         assert element("cursor").location["x"] > cursor_x
         browser.find_element("tag name", "body").send_keys("\ue014" * 5)  # the right arrow, past the end
         assert shown()[0] == "Pair 4"
-        element("plots").click()
+        assert len(browser.find_elements("css selector", "#plots polyline")) == 6
+        ActionChains(browser).move_to_element_with_offset(element("plots"), -150, 0).click().perform()
         assert shown()[0] == "Pair 2"
         element("previous").click()
         assert shown() == first

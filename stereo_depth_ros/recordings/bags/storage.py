@@ -28,13 +28,16 @@ class Storage:
         self._reader: Any = (rosbag1.Reader if suffix == ".bag" else rosbag2.Reader)(self._path)
         try:
             self._reader.open()
-        except Exception:  # On a damaged file rosbags raises whatever its parsers meet.
+        except Exception as error:  # On a damaged file rosbags raises whatever its parsers meet.
             self._reader = None
-            self._survey()
+            self._survey(str(error).rstrip("."))
         else:
             self.connections: list[Connection] = list(self._reader.connections)
             self.start_ns: int = self._reader.start_time
             self.end_ns: int = self._reader.end_time
+            # Recorders that are tuned for speed write no message index, and rosbags then skips whole chunks.
+            if suffix == ".mcap" and not any(chunk.channel_count for chunk in self._reader.storage.chunks):
+                self.close()
 
     def close(self) -> None:
         """Close the file."""
@@ -62,7 +65,7 @@ class Storage:
                 if given[item[0]] < 0:
                     yield wanted[item[0]].topic, item[1], item[2]
 
-    def _survey(self) -> None:
+    def _survey(self, cause: str) -> None:
         connections, counts = {}, Counter[int]()
         self.start_ns, self.end_ns = 2**63 - 1, 0
         for item in self._scan(self._path):
@@ -72,7 +75,7 @@ class Storage:
                 counts[item[0]] += 1
                 self.start_ns, self.end_ns = min(self.start_ns, item[1]), max(self.end_ns, item[1] + 1)
         self.connections = [each._replace(msgcount=counts[each.id]) for each in connections.values()]
-        self._note(f"{self._name} is cut short or damaged; {counts.total()} messages could be read from it")
+        self._note(f"{self._name} is cut short or damaged ({cause}); {counts.total()} messages could be read")
 
     def _note(self, note: str) -> None:
         if note not in self._notes:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from rosbags.rosbag2 import Reader
 
 from stereo_depth_ros import Rig, StereoError
 from stereo_depth_ros.messages.header import header_fields
@@ -64,6 +65,28 @@ def test_a_split_bag_is_read_in_order_and_pairs_across_the_cuts(tmp_path, contai
         file.rename(tmp_path / "drive" / file.name)
     pairs, skipped, _ = read(tmp_path / "drive")
     assert (numbers(pairs), skipped) == (list(range(18)), [])
+
+
+@pytest.mark.parametrize("tuning", [{}, {"use_chunking": False}, {"use_statistics": False}, {"index_types": "CHUNK"}])
+def test_mcap_files_from_mcaps_own_writer_are_read_however_it_is_tuned(tmp_path, tuning):
+    mcap = pytest.importorskip("mcap.writer")
+    if "index_types" in tuning:
+        tuning = {"index_types": mcap.IndexType.CHUNK}
+    with (
+        (tmp_path / "tuned.mcap").open("wb") as file,
+        Reader(write_bag(tmp_path / "a", stereo_messages(PAIRS[:3]))) as bag,
+    ):
+        writer = mcap.Writer(file, **tuning)
+        writer.start("ros2")
+        schemas = {
+            c.msgtype: writer.register_schema(c.msgtype, "ros2msg", c.msgdef.data.encode()) for c in bag.connections
+        }
+        channels = {c.topic: writer.register_channel(c.topic, "cdr", schemas[c.msgtype]) for c in bag.connections}
+        for connection, time_ns, data in sorted(bag.messages(), key=lambda message: message[0].topic):
+            writer.add_message(channels[connection.topic], time_ns, data, time_ns)
+        writer.finish()
+    pairs, skipped, notes = read(tmp_path / "tuned.mcap")
+    assert (numbers(pairs), skipped, notes) == ([0, 1, 2], [], [])
 
 
 def test_a_folder_of_unrelated_bags_is_not_taken_for_one(tmp_path):

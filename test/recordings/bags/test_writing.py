@@ -22,8 +22,6 @@ from support.bags import (
 from support.messages import verged_rig
 from support.recorded import as_published, real_sequence
 
-pytestmark = pytest.mark.usefixtures("no_plots")
-
 MOUNTING = "--camera-height-m", 0.5, "--camera-pitch-deg", 0
 
 
