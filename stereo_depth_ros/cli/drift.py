@@ -83,7 +83,8 @@ def _figures(report: "DriftReport") -> list[str]:
         return "not determined by this scene" if math.isnan(value) else f"{value:+.4f} +- {error:.4f} {unit}"
 
     def angle(name: str) -> tuple[str, str]:
-        return name.replace("_", " "), interval(*(getattr(report, name + end) for end in ("_deg", "_error_deg")), "deg")
+        value, error = getattr(report, f"{name}_deg"), getattr(report, f"{name}_error_deg")
+        return name.replace("_", " "), interval(value, error, "deg")
 
     rows = [
         *map(angle, ("pitch", "yaw", "roll", "baseline_across", "baseline_forward")),

@@ -69,6 +69,9 @@ def determined(view: View, estimate: Estimate, settings: DriftSettings) -> np.nd
 class Corrector:
     """Holds the correction in force. Another replaces it only by doing better on pairs that came after it was made."""
 
+    _proposal: np.ndarray | None
+    _gains: list[float]
+
     def __init__(self, view: View) -> None:
         self._view = view
         self.withdraw()
@@ -93,5 +96,4 @@ class Corrector:
 
     def _adopt(self, drift: np.ndarray) -> None:
         self.drift, self.rig = drift, corrected(self._view.rig, drift)
-        self._proposal: np.ndarray | None = None
-        self._gains: list[float] = []
+        self._proposal, self._gains = None, []

@@ -1,4 +1,6 @@
-"""Compiled loops that find a patch of the left image in the right one. Images are float32, rows along the baseline."""
+"""Compiled loops that find a patch of the left image in the right one. Rows run along the baseline."""
+
+from typing import Any
 
 import numpy as np
 
@@ -14,9 +16,28 @@ _MIDDLE = (ALIGN_SIDE - 1) / 2
 _MAX_STEPS = 10
 _MAX_TRAVEL_PX = 4.0
 _MAX_SHEAR = 0.6
-_FAST = {"fastmath": {"reassoc", "contract", "arcp", "nsz"}}
+_FAST: dict[str, Any] = {"fastmath": {"reassoc", "contract", "arcp", "nsz"}}
 _step = kernel(inline="always", **_FAST)
+_f = np.float32
 _u = np.uint64  # numba checks signed indices for wrap-around, which stops loops from being vectorised
+
+
+@kernel
+def detail(image: np.ndarray) -> np.ndarray:
+    """A uint8 image less 0.8 of its 5x5 mean, times 125, as int16. The two outermost columns on each side are 0."""
+    height, width = image.shape
+    out, sums = np.zeros((height, width), np.int16), np.empty(width, np.int16)
+    for y in range(height):
+        a, b, c = image[max(y - 2, 0)], image[max(y - 1, 0)], image[y]
+        d, e = image[min(y + 1, height - 1)], image[min(y + 2, height - 1)]
+        for x in range(width):
+            sums[x] = a[x] + b[x] + c[x] + d[x] + e[x]
+        row = out[y]
+        for x in range(width - 4):
+            row[x + 2] = 125 * np.int16(c[x + 2]) - 4 * (
+                sums[x] + sums[x + 1] + sums[x + 2] + sums[x + 3] + sums[x + 4]
+            )
+    return out
 
 
 @_step
@@ -97,9 +118,8 @@ def _sample(image: np.ndarray, x: float, y: float, shear: float, line: np.ndarra
         column, row = int(start) - 1, top + j
         for i in range(ALIGN_SIDE + 3):
             at = _u(column + i)
-            line[i] = (a * image[_u(row - 1), at] + b * image[_u(row), at] + c * image[_u(row + 1), at]) + d * image[
-                _u(row + 2), at
-            ]
+            upper = a * _f(image[_u(row - 1), at]) + b * _f(image[_u(row), at])
+            line[i] = upper + c * _f(image[_u(row + 1), at]) + d * _f(image[_u(row + 2), at])
         e, f, g, h = _spline(start - int(start))
         for i in range(ALIGN_SIDE):
             patch[_u(j * ALIGN_SIDE + i)] = e * line[i] + f * line[i + 1] + g * line[i + 2] + h * line[i + 3]
@@ -114,8 +134,8 @@ def _template(image: np.ndarray, x: int, y: int, lines: np.ndarray, basis: np.nd
         row = y - ALIGN_SIDE // 2 + j
         for i in range(ALIGN_SIDE + 2):
             at = _u(x - ALIGN_SIDE // 2 - 1 + i)
-            above, below = image[_u(row - 1), at], image[_u(row + 1), at]
-            smooth[i], slope[i] = sixth * (above + four * image[_u(row), at] + below), half * (below - above)
+            above, below = _f(image[_u(row - 1), at]), _f(image[_u(row + 1), at])
+            smooth[i], slope[i] = sixth * (above + four * _f(image[_u(row), at]) + below), half * (below - above)
         for i in range(ALIGN_SIDE):
             k, along = _u(j * ALIGN_SIDE + i), half * (smooth[i + 2] - smooth[i])
             basis[0, k] = sixth * (smooth[i] + four * smooth[i + 1] + smooth[i + 2])
@@ -163,7 +183,7 @@ def _invert_normal_matrix(basis: np.ndarray, matrix: np.ndarray) -> None:
 
 
 @_step
-def _centroid(basis: np.ndarray, inverse: np.ndarray) -> tuple[float, float]:
+def _centroid(basis: np.ndarray, inverse: np.ndarray) -> tuple[np.floating, np.floating]:
     """Where in the patch the vertical shift is measured. A rolled image has another shift at the patch's middle."""
     a, b, c = np.float32(inverse[1, 0]), np.float32(inverse[1, 1]), np.float32(inverse[1, 2])
     d, e = np.float32(inverse[1, 3]), np.float32(inverse[1, 4])
@@ -177,13 +197,13 @@ def _centroid(basis: np.ndarray, inverse: np.ndarray) -> tuple[float, float]:
 
 @_step
 def _inside(image: np.ndarray, x: float, y: float, shear: float) -> bool:
-    side = ALIGN_REACH - 1 + abs(shear) * _MIDDLE
+    side = ALIGN_REACH + 1 + abs(shear) * _MIDDLE
     return side <= x <= image.shape[1] - 1 - side and ALIGN_REACH - 1 <= y <= image.shape[0] - ALIGN_REACH
 
 
 @kernel(**_FAST)
 def align(left: np.ndarray, right: np.ndarray, starts: np.ndarray, precision_px: float) -> np.ndarray:
-    """Lucas-Kanade with gain, offset, and the shear and stretch of a slanted surface.
+    """Lucas-Kanade on int16 images, with gain, offset, and the shear and stretch of a slanted surface.
 
     A row of `starts` is left x, y and right x, y. A row of the result is the same, refined, then the variance of the
     right y and the share of the right patch that the left one leaves unexplained (1 where alignment failed).

@@ -37,9 +37,10 @@ class Pyramids:
         self.step = 1  # image pixels in a pixel of the finest level
         while left.size > _MAX_FINE_PIXELS:
             left, right, self.step = cv2.pyrDown(left), cv2.pyrDown(right), 2 * self.step
-        self._levels = [[view.oriented(image).astype(np.float32) for image in to_8_bit(left, right)]]
+        self._levels = [[view.oriented(image) for image in to_8_bit(left, right)]]
         while self._levels[-1][0].size > _MAX_COARSE_PIXELS:
             self._levels.append([cv2.pyrDown(image) for image in self._levels[-1]])
+        self._coarse = [image.astype(np.float32) for image in self._levels[-1]]
         self.coarse_step = self.step << (len(self._levels) - 1)
 
     @cached_property
@@ -52,7 +53,7 @@ class Pyramids:
         return min(len(self._find_corners(camera, 8.0)) for camera in (0, 1))
 
     def _find_corners(self, camera: int, margin: float) -> np.ndarray:
-        coarse = self._levels[-1][camera]
+        coarse = self._coarse[camera]
         if min(coarse.shape) < 3 * SEARCH_SIDE:
             return np.empty((0, 2), np.int64)
         half = SEARCH_SIDE // 2
@@ -73,7 +74,7 @@ class Pyramids:
 
     def match(self, guess: np.ndarray) -> Matches:
         """Match every corner along the epipolar lines of a drift that is known to about a coarse pixel."""
-        left, right = self._levels[-1]
+        left, right = self._coarse
         shrink = np.diag([1 / self.coarse_step, 1 / self.coarse_step, 1])
         homography = shrink @ self.view.at_infinity(guess) @ np.linalg.inv(shrink)
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
@@ -85,11 +86,11 @@ class Pyramids:
         pixels = pixels[unique]
         for left, right in reversed(self._levels[1:-1]):
             pixels = 2 * pixels
-            found = kernels.align(left, right, pixels, 0.25)
+            found = kernels.align(left.astype(np.int16), right.astype(np.int16), pixels, 0.4)
             # The coarser patch covers more, and may fail at a border or a depth edge where the fine one holds.
             aligned = found[:, 5] < 1
             pixels[aligned, 2:] = (pixels[:, :2] + found[:, 2:4] - found[:, :2])[aligned]
-        found = kernels.align(*self._detail, pixels * min(len(self._levels), 2), 0.01)
+        found = kernels.align(*self._detail, pixels * min(len(self._levels), 2), 0.02)
         found = found[found[:, 5] < _MAX_UNEXPLAINED]
         likeness = np.count_nonzero(score > _SURE_CORRELATION) / max(len(score), 1)
         return Matches(found[:, :4] * self.step, found[:, 4] * self.step**2, likeness)
@@ -98,14 +99,15 @@ class Pyramids:
         """Whether the two images show their corners in the very same places."""
         middles = (self._some_corners(32) + _MIDDLE) * (self.coarse_step // self.step)
         room = np.minimum(middles, self._levels[0][0].shape[::-1] - middles).min(axis=1)
-        found = kernels.align(*self._levels[0], np.tile(middles[room > ALIGN_REACH + 1], 2), 0.05)
+        images = (image.astype(np.int16) for image in self._levels[0])
+        found = kernels.align(*images, np.tile(middles[room > ALIGN_REACH + 3], 2), 0.05)
         shifts = np.sort(np.where(found[:, 5] < 1, abs(found[:, :2] - found[:, 2:4]).max(axis=1), np.inf))
         # Not zero, because one of two copies may have been compressed.
         return bool(len(shifts) and shifts[len(shifts) // 2] < 0.3 and shifts[len(shifts) * 5 // 6] < 0.8)
 
     def rough_turn(self) -> np.ndarray:
         """The pitch and roll that most corners agree on, searched over every turn and both signs of disparity."""
-        left, right = self._levels[-1]
+        left, right = self._coarse
         along = int(_MAX_DISPARITY_SHARE * left.shape[1]) + abs(
             round(self.view.rig.disparity_offset / self.coarse_step)
         )
@@ -118,7 +120,7 @@ class Pyramids:
     @cached_property
     def _detail(self) -> list[np.ndarray]:
         """The finest level with most of its shading taken out, since vignetting and glare differ between cameras."""
-        return [cv2.scaleAdd(cv2.blur(image, (5, 5)), -0.8, image) for image in self._levels[0]]
+        return [kernels.detail(image) for image in self._levels[0]]
 
     def _some_corners(self, count: int) -> np.ndarray:
         return self.corners[np.linspace(0, len(self.corners) - 1, min(len(self.corners), count), dtype=int)]
@@ -130,7 +132,7 @@ class Pyramids:
 def _least_strength(fine: np.ndarray, halvings: int) -> float:
     """A corner strength that the sensor's noise does not reach at the coarse level."""
     rows = fine[: len(fine) // 16 * 16].reshape(-1, 16, fine.shape[1])[:, :2, : fine.shape[1] // 8 * 8]
-    twist = rows[:, 0, ::8] - rows[:, 0, 1::8] - rows[:, 1, ::8] + rows[:, 1, 1::8]
+    twist = rows[:, 0, ::8].astype(np.int16) - rows[:, 0, 1::8] - rows[:, 1, ::8] + rows[:, 1, 1::8]
     noise = min(float(abs(twist).mean()) / 1.6, 6.0)  # beyond that it is fine texture, such as projected dots
     return 0.05 + noise**2 / 4**halvings
 

@@ -27,8 +27,8 @@ def warp(drift: np.ndarray) -> np.ndarray:
 
 def transformed(homography: np.ndarray, points: np.ndarray) -> np.ndarray:
     """Nx2 points through a homography."""
-    rays = points @ homography[:, :2].T + homography[:, 2]
-    return rays[:, :2] / rays[:, 2:]
+    rays = homography[:, :2] @ points.T + homography[:, 2:]
+    return (rays[:2] / rays[2]).T
 
 
 def vertical_slopes(x: np.ndarray, y: np.ndarray, parallax: np.ndarray) -> np.ndarray:
@@ -79,7 +79,7 @@ class View:
     def rays(self, pixels: np.ndarray, side: int) -> np.ndarray:
         """Normalised coordinates of Nx2 pixels of the left (0) or the right (1) image."""
         inverse = self._inverses[side]
-        return pixels * inverse.diagonal()[:2] + inverse[:2, 2]
+        return (inverse[:2, :2] @ pixels.T + inverse[:2, 2:]).T
 
     def grid(self, columns: int, rows: int) -> np.ndarray:
         """2xN rays through the middles of equal cells of the image, row by row."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..camera.rig import Rig
 from . import kernels
-from .correction import Corrector, corrected, determined
+from .correction import Corrector, determined
 from .doubt import FIRST_PAIRS, doubtful_yaw
 from .estimate import Estimate
 from .model import NO_DRIFT, YAW
@@ -19,7 +19,7 @@ from .settings import DriftSettings
 from .tracking import CONFIRMING_PAIRS, Track
 from .verdict import Verdict
 
-CELLS = 400
+CELLS = 300
 # After this many unusable pairs in a row, nobody can say that the rig is still sound.
 BLIND_PAIRS = 5
 
@@ -54,7 +54,8 @@ class DriftMonitor:
         """Compile or load the kernels, which the first update would otherwise do."""
         image = np.zeros((32, 32), np.float32)
         kernels.search(image, image, image, np.zeros((0, 2), np.int64), np.zeros(3, np.int64))
-        kernels.align(image, image, np.zeros((0, 4)), 1.0)
+        detail = kernels.detail(image.astype(np.uint8))
+        kernels.align(detail, detail, np.zeros((0, 4)), 1.0)
 
     def due(self, stamp_ns: int) -> bool:
         """Whether to monitor the pair with this stamp, so as to keep to `drift_rate_hz`. True takes the slot."""
@@ -83,8 +84,7 @@ class DriftMonitor:
         return self.report
 
     def _nothing_known(self, verdict: Verdict) -> DriftReport:
-        rig = self.rig
-        return DriftReport(state=UNKNOWN, verdict=verdict, given_rig=rig, corrected_rig=rig, active_rig=rig)
+        return DriftReport(state=UNKNOWN, verdict=verdict, given_rig=self.rig, active_rig=self.rig)
 
     def _assess(self, pair: Residuals, estimate: Estimate) -> DriftReport:
         form = self.view.vertical_form(np.concatenate([p.parallax for p in self._track.pairs.values()]))
@@ -104,7 +104,7 @@ class DriftMonitor:
             state=state,
             verdict=Verdict.GOOD,
             given_rig=self.rig,
-            corrected_rig=corrected(self.rig, wanted),
+            correction=tuple(wanted.tolist()),
             active_rig=self._corrector.rig,
             pairs=len(self._track.pairs),
             doubtful_yaw_deg=math.degrees(self._doubtful_yaw),

@@ -10,12 +10,12 @@ from ..camera.rectification import Rectifier
 from ..camera.rig import Rig
 from ..depth.frame import DepthFrame
 from .matches import Matches, Pyramids
-from .model import LEAN_Y, MAX_TURN_RAD, NO_DRIFT, YAW, View
+from .model import LEAN_Y, MAX_TURN_RAD, NO_DRIFT, ROLL, YAW, View
 from .residuals import MIN_MATCHES, Residuals, fit_pair, median
 from .verdict import Verdict
 
 # No knock within the range turns, zooms or leans a rig further than this, but a camera's own motion does.
-_PLAUSIBLE = np.array([1.3, 1.3, 1.3, 0.6, 1.3, 2.0]) * MAX_TURN_RAD
+_PLAUSIBLE = np.array([1.3, 1.3, 1.3, 0.6, 0.7, 2.0]) * MAX_TURN_RAD
 _CONVINCING_SHARE = 0.35  # of the corners
 _MIN_LIKENESS = 0.4
 _ON_THE_ROW_PX = 1.0
@@ -45,12 +45,10 @@ class Examiner:
         pyramids = self.pyramids(left_rect, self._rectify[1](right))
         if len(pyramids.corners) < MIN_MATCHES:
             return Finding(Verdict.FEATURELESS, left_rect)
-        if np.array_equal(left, right) or pyramids.coincide():
-            return Finding(Verdict.IDENTICAL, left_rect)
         matches, pair = _measure(pyramids, expected)
         support = _support(pyramids, pair, expected)
         unconvincing = support < _CONVINCING_SHARE * len(pyramids.corners)
-        if unconvincing or _reads_both_ways(self.view, matches):
+        if unconvincing or _little_disparity(matches) or _reads_both_ways(self.view, matches):
             # Rectified with the other camera's calibration, a wrong raw image looks just like a turned one.
             right_as_left = self._rectify[0](right)
             if self.pyramids(left_rect, right_as_left).coincide():
@@ -136,10 +134,15 @@ def _support(pyramids: Pyramids, pair: Residuals | None, drift: np.ndarray, ahea
     return int(np.count_nonzero(on_the_row & (pair.parallax > (margin if ahead else -margin))))
 
 
+def _little_disparity(matches: Matches) -> bool:
+    return median(abs(matches.pixels[:, 0] - matches.pixels[:, 2])) < 1
+
+
 def _reads_both_ways(view: View, matches: Matches) -> bool:
     """Where infinity has a negative disparity, a swapped far scene looks like a sound one. Only near points tell."""
     offset = view.rig.disparity_offset
-    return offset < -1 and np.count_nonzero(matches.pixels[:, 0] - matches.pixels[:, 2] > 1 - offset) < _TELLING_MATCHES
+    near = matches.pixels[:, 0] - matches.pixels[:, 2] > 1 - offset
+    return offset < -1 and int(near.sum()) < _TELLING_MATCHES
 
 
 def _only_near_when_swapped(view: View, direct: Residuals | None, swapped: Residuals | None) -> bool:
@@ -148,11 +151,13 @@ def _only_near_when_swapped(view: View, direct: Residuals | None, swapped: Resid
         return False
     limit = -2 * view.rig.disparity_offset / view.rig.focal_px
     ours, theirs = (np.count_nonzero(p.parallax > limit + _infinity_margin(view, p)) for p in (direct, swapped))
-    return theirs >= 3 * ours + _TELLING_MATCHES
+    return bool(theirs >= 3 * ours + _TELLING_MATCHES)
 
 
 def _plausible(pair: Residuals) -> bool:
-    return bool((abs(pair.drift) < _PLAUSIBLE + np.minimum(2 * np.sqrt(pair.variance), _PLAUSIBLE / 4)).all())
+    limits = _PLAUSIBLE + np.minimum(2 * np.sqrt(pair.variance), _PLAUSIBLE / 4)
+    limits[LEAN_Y] += abs(pair.drift[ROLL])  # a roll of the left camera leans the baseline by as much
+    return bool((abs(pair.drift) < limits).all())
 
 
 def _verdict(pyramids: Pyramids, matches: Matches, pair: Residuals | None) -> Verdict:
@@ -165,7 +170,7 @@ def _verdict(pyramids: Pyramids, matches: Matches, pair: Residuals | None) -> Ve
             return Verdict.DIFFERENT_MOMENTS
         if median(pair.parallax) < -_infinity_margin(pyramids.view, pair):
             return Verdict.SWAPPED
-        if len(pair.pixels) > len(pyramids.corners) * _CONVINCING_SHARE / 2 or matches.likeness > _MIN_LIKENESS:
+        if len(pair.pixels) > len(pyramids.corners) * _CONVINCING_SHARE or matches.likeness > _MIN_LIKENESS:
             return Verdict.GOOD
     # Both images have corners, but not each other's. A covered lens or a repeated pattern is no such case.
     unlike = matches.likeness < _MIN_LIKENESS and pyramids.count_bold_corners() >= MIN_MATCHES

@@ -2,11 +2,13 @@
 
 import math
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from ..camera.rig import Rig
+from .correction import corrected
 from .estimate import LEAN_SIGMA_RAD, Estimate
 from .model import LEAN_Y, NO_DRIFT, SCALE, View, horizontal_slopes
 from .residuals import Residuals, median
@@ -24,8 +26,8 @@ class DriftReport:
     state: str
     verdict: Verdict
     given_rig: Rig = field(repr=False)
-    corrected_rig: Rig = field(repr=False)  # the best calibration known now
     active_rig: Rig = field(repr=False)  # the one to compute depth with: a correction that has proved itself
+    correction: tuple[float, ...] = field(default=(0.0,) * 6, repr=False)  # the determined drift, as in model.py
     pairs: int = 0
     matches: int = 0
     pitch_deg: float = math.nan
@@ -51,6 +53,11 @@ class DriftReport:
     # Whether a tolerance is exceeded even with `active_rig`, and whether it would be even with `corrected_rig`.
     uncorrected: bool = False
     uncorrectable: bool = False
+
+    @cached_property
+    def corrected_rig(self) -> Rig:
+        """The best calibration known now; the given one if the data determine no correction."""
+        return corrected(self.given_rig, np.array(self.correction))
 
     @property
     def corrected(self) -> bool:

@@ -33,7 +33,7 @@ class Residuals:
     @property
     def sufficient(self) -> bool:
         """Whether there are enough matches, in enough regions, to estimate their own error."""
-        return len(self.pixels) >= MIN_MATCHES and np.count_nonzero(self.information[:, 0, 0]) >= MIN_REGIONS
+        return len(self.pixels) >= MIN_MATCHES and int(np.count_nonzero(self.information[:, 0, 0])) >= MIN_REGIONS
 
     @cached_property
     def variance(self) -> np.ndarray:
@@ -51,8 +51,8 @@ def fit_pair(view: View, matches: Matches, start: np.ndarray, tolerance_px: floa
         return None
     sigma = np.sqrt(6 * matches.variance + _MIN_SIGMA_PX**2)  # smoothing leaves one independent pixel in six
     drift = start
-    for round_ in range(8):
-        if round_ % 3 == 0 or round_ == 7:
+    for round_ in range(7):
+        if round_ % 3 == 0:
             errors, slopes = view.residuals(matches.pixels, drift)
         if round_ < 3:  # closing in, with equal votes, lest a few sharp mismatches take the fit
             weights = 1 / (errors**2 + (tolerance_px / 2 / 3**round_) ** 2)
@@ -70,7 +70,7 @@ def fit_pair(view: View, matches: Matches, start: np.ndarray, tolerance_px: floa
     looseness = ((1 - squares) ** 2).sum() / max(((1 - squares) * (1 - 5 * squares)).sum(), 0.2 * len(squares))
     pixels, errors, slopes, weights = matches.pixels[kept], errors[kept], slopes[kept], weights[kept]
     column, row = (pixels[:, :2] * REGIONS / view.size).astype(int).clip(0, np.subtract(REGIONS, 1)).T
-    by_region = (row * REGIONS[0] + column == np.arange(np.prod(REGIONS))[:, None]) * weights
+    by_region = (row * REGIONS[0] + column == np.arange(REGIONS[0] * REGIONS[1])[:, None]) * weights
     information = (by_region @ (slopes[:, :, None] * slopes[:, None, :]).reshape(-1, 36)).reshape(-1, 6, 6)
     moment = by_region @ (slopes * (slopes @ drift + looseness * errors)[:, None])
     parallax = -slopes[:, LEAN_Y] / view.focal_px

@@ -8,8 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ..camera.formats import save_ros_yaml
-from ..drift.correction import corrected, correction_between
+from ..drift.correction import corrected
 from ..drift.report import UNKNOWN, DriftReport
 from ..errors import StereoError
 from .capture import Calibration
@@ -24,8 +26,7 @@ def save_correction(report: DriftReport, calibration: Calibration, parent: str |
         replace(calibration.source, mask_file=None),
         tuple(info and _whole_sensor(info) for info in calibration.infos),
     )
-    drift = correction_between(report.given_rig, report.corrected_rig.right)
-    rig = corrected(whole.read(report.given_rig.left.size)[0], drift)
+    rig = corrected(whole.read(report.given_rig.left.size)[0], np.array(report.correction))
     home = Path(parent or Path(os.environ.get("ROS_HOME") or "~/.ros", "camera_info")).expanduser().absolute()
     try:
         return save_ros_yaml(rig, _new_folder(home))

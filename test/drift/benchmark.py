@@ -16,9 +16,10 @@ from stereo_depth_ros.recordings.options import SourceOptions
 
 
 def milliseconds(function, *arguments):
-    start = time.perf_counter()
+    """Processor time, so that other work on the machine does not count."""
+    start = time.process_time()
     function(*arguments)
-    return 1e3 * (time.perf_counter() - start)
+    return 1e3 * (time.process_time() - start)
 
 
 def main(folder):

@@ -34,6 +34,13 @@ def test_search_equals_opencv_template_matching(seed):
         assert found[1:] == pytest.approx((top + row, scores.max(), max(peaks, default=-1)), abs=2e-3)
 
 
+def test_detail_equals_a_box_filter_up_to_the_extremes():
+    image = np.random.default_rng(0).choice(np.uint8([0, 0, 0, 0, 90, 255]), (40, 50))
+    image[20:] = 255 - image[20:]
+    sums = cv2.boxFilter(image, cv2.CV_32S, (5, 5), normalize=False, borderType=cv2.BORDER_REPLICATE)
+    assert np.array_equal(kernels.detail(image)[:, 2:-2], (125 * image.astype(int) - 4 * sums)[:, 2:-2])
+
+
 def spline(image, x, y):
     def weights(distance):
         return (np.maximum(2 - abs(distance), 0) ** 3 - 4 * np.maximum(1 - abs(distance), 0) ** 3) / 6
@@ -65,6 +72,7 @@ def test_align_equals_its_twin_and_finds_the_true_warp(seed):
         return x + shift_x + shear * (y - 30) + stretch * (x - 40), y + shift_y + roll * (x - 40)
 
     left, right = waves(seed, X, Y), np.float32(0.7) * waves(seed, *to_left(X, Y)) + np.float32(20)
+    left, right = (np.round(50 * image).astype(np.int16) for image in (left, right))
     start = np.array([40.5, 30.5, 40.5, 30.5])
     found = kernels.align(left, right, start[None], 1e-4)[0]
     assert found[:4] == pytest.approx(slow_align(left, right, start), abs=2e-3)
@@ -73,7 +81,7 @@ def test_align_equals_its_twin_and_finds_the_true_warp(seed):
 
 
 def test_align_refuses_patches_that_leave_the_image_or_have_no_texture():
-    image, blank = waves(0, X, Y), np.zeros(X.shape, np.float32)
+    image, blank = waves(0, X, Y).astype(np.int16), np.zeros(X.shape, np.int16)
     starts = np.array([(3, 30, 40, 30), (40, 30, 76, 30), (40, 30, 40, -500), (40, 30, np.nan, 30)], float)
     assert (kernels.align(image, image, starts, 0.01)[:, 5] == 1).all()
     assert kernels.align(blank, blank, np.array([(40.0, 30, 40, 30)]), 0.01)[0, 5] == 1

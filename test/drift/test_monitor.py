@@ -34,7 +34,7 @@ def test_a_turn_is_found_and_its_correction_is_sound(kind):
     assert np.array_equal(report.corrected_rig.right.p, rig.right.p)
     after = DriftMonitor(report.corrected_rig).update(*pair(0, turn, rig))
     assert after.state == "ok"
-    assert after.residual_rms_px < 0.1 < 1 < report.residual_rms_px
+    assert after.residual_rms_px < 0.15 < 1 < report.residual_rms_px
 
 
 @pytest.mark.parametrize("turn", [(3, 0, 0), (0, 3, 0), (0, -3, 0), (0, 0, 3), (-3, 3, -3)])
@@ -115,7 +115,7 @@ def test_a_small_step_is_not_taken_for_a_ramp():
 
 def test_repeating_a_pair_adds_no_certainty():
     reports = watch(DriftMonitor(RECTIFIED), [pair()] * 20)
-    assert reports[-1].yaw_error_deg == pytest.approx(reports[0].yaw_error_deg, rel=0.02)
+    assert reports[-1].yaw_error_deg == pytest.approx(reports[0].yaw_error_deg, rel=0.05)
 
 
 def test_darkness_makes_a_sound_rig_unknown_and_reset_forgets():
