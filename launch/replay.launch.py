@@ -10,13 +10,11 @@ from launch_ros.parameter_descriptions import ParameterValue
 from launch import LaunchDescription
 from stereo_depth_ros.ros import replay
 
-HERE = Path(__file__).parent
-
 
 def _replay(context):
     texts = context.launch_configurations
-    arguments, player = replay.plan_replay(texts, context.environment, HERE.parent / "config")
-    nodes = PythonLaunchDescriptionSource(str(HERE / "stereo_depth.launch.py"))
+    arguments, player = replay.plan_replay(texts, context.environment)
+    nodes = PythonLaunchDescriptionSource(str(Path(__file__).with_name("stereo_depth.launch.py")))
     watched = texts["rviz"].lower() in ("true", "1")
     return [
         IncludeLaunchDescription(nodes, launch_arguments=arguments.items()),

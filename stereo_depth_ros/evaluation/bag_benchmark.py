@@ -2,16 +2,11 @@
 
 import argparse
 import json
-import re
 import shutil
 import time
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from itertools import cycle, islice
-from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from ..drift.monitor import DriftMonitor
 from ..errors import StereoError
@@ -26,6 +21,7 @@ from ..recordings.options import Job
 from ..recordings.processing import process
 from ..recordings.summary import COMPLETE
 from ..settings import Settings
+from .benchmark.memory import in_fresh_process, status_mb
 from .benchmark.workload import Pair, Size, raw_pairs, raw_rig
 
 _PERIOD_NS = 50_000_000
@@ -46,7 +42,7 @@ def measure_bag(
         for count in (short, long):
             job = Job(paths=(Path(folder, "raw"),), out=Path(folder, "out"), outputs=("depth",), settings=settings)
             write_raw_bag(job.paths[0], size, pairs, count)
-            runs[count] = _in_fresh_process(_timed, job, size, pairs, min(count, _BARE_PAIRS))
+            runs[count] = in_fresh_process(_timed, job, size, pairs, min(count, _BARE_PAIRS))
             for path in (*job.paths, job.out):
                 shutil.rmtree(path)
     (bare_hz, seconds, long_mb), short_mb = runs[long], runs[short][2]
@@ -78,11 +74,6 @@ def write_raw_bag(path: Path, size: Size, pairs: list[Pair], count: int) -> None
     writer.close()
 
 
-def _in_fresh_process(function: Callable[..., Any], *arguments: Any) -> Any:
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
-
-
 def _timed(job: Job, size: Size, pairs: list[Pair], bare_pairs: int) -> tuple[float, float, float]:
     """The bare pipeline's rate, the job's seconds, and the peak memory in MB."""
     reuse_freed_memory()  # as the command does
@@ -94,10 +85,9 @@ def _timed(job: Job, size: Size, pairs: list[Pair], bare_pairs: int) -> tuple[fl
     seconds = time.perf_counter() - start
     if summary.state != COMPLETE:
         raise StereoError(f"the benchmark's bag {summary.headline()}")
-    # getrusage would report the parent's peak if that is higher.
-    peak_kb = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]
+    peak_mb = status_mb("VmHWM")
     bare_s += _bare_seconds(job.settings, size, pairs, bare_pairs)
-    return 2 * bare_pairs / bare_s, seconds, int(peak_kb) * 1024 / 1e6
+    return 2 * bare_pairs / bare_s, seconds, peak_mb
 
 
 def _bare_seconds(settings: Settings, size: Size, pairs: list[Pair], count: int) -> float:

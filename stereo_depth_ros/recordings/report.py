@@ -81,7 +81,7 @@ def report(summary: Summary, history: History) -> bytes:
         ),
     )
     with ThreadPoolExecutor(4) as pool:
-        frames = list(pool.map(lambda shown: _frame(*shown, columns, limits, span), snapshots))
+        frames = list(pool.map(lambda shown: _frame(shown[0], shown[1], columns, limits, span), snapshots))
     return page(f"Stereo depth of {summary.name}", *body, style=_STYLE, script=_SCRIPT, data=frames)
 
 

@@ -8,7 +8,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -28,6 +28,7 @@ logger = logging.getLogger("stereo_depth_ros")
 UNPAIRED, UNREADABLE = "unpaired", "unreadable"
 DEFAULT_FRAME_ID = "left_camera_optical_frame"
 
+Opened = TypeVar("Opened", bound="Recording")
 Images = tuple[np.ndarray, np.ndarray]
 
 
@@ -91,7 +92,7 @@ class Recording(ABC):
         self.advice: str | None = None  # why stamps did not match
         self._rig: Rig | None = None
 
-    def __enter__(self) -> "Recording":
+    def __enter__(self: Opened) -> Opened:
         return self
 
     def __exit__(self, *error: Any) -> None:
@@ -179,7 +180,7 @@ class Recording(ABC):
         if are_identical(*images):
             return Skipped(UNREADABLE, item.name, Verdict.IDENTICAL.message)
         times = item.stamp_ns, item.skew_ns, item.recorded_ns, self._time_s(item.recorded_ns)
-        return Pair(*images, rig, item.frame_id or DEFAULT_FRAME_ID, index, item.name, *times)
+        return Pair(images[0], images[1], rig, item.frame_id or DEFAULT_FRAME_ID, index, item.name, *times)
 
 
 def are_identical(left: np.ndarray, right: np.ndarray) -> bool:

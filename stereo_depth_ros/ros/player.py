@@ -27,7 +27,7 @@ log = logging.getLogger("stereo_depth_ros")
 
 _TICK_S = 0.01
 _LONGEST_TICK_S = 0.1  # A player that falls behind slows the clock; a burst would only be dropped.
-_LINGER_S = 2.0  # for the last pair's depth to come out
+_LINGER_S = 1.0  # for the last pair's depth to come out
 _STREAM = QoSProfile(depth=100)
 _LATCHED = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 

@@ -76,20 +76,14 @@ def is_compressed(recording: BagRecording) -> bool:
     return kinds.pop().endswith("CompressedImage")
 
 
-def plan_replay(
-    texts: Mapping[str, Any], environment: Mapping[str, str], config: Path
-) -> tuple[dict[str, str], NodePlan]:
+def plan_replay(texts: Mapping[str, Any], environment: Mapping[str, str]) -> tuple[dict[str, str], NodePlan]:
     """The arguments that the bag decides for stereo_depth.launch.py, and the player."""
     monitored = texts.get("drift_monitor", "true").lower() not in ("false", "0")
-    values = typed(PlayerSettings.declarations(), texts) | typed(Audience.declarations(), texts)
-    values["wait_for"] = "stereo_depth_node" + ",drift_monitor_node" * monitored
+    played, heard = typed(PlayerSettings.declarations(), texts), typed(Audience.declarations(), texts)
+    heard["wait_for"] = "stereo_depth_node" + ",drift_monitor_node" * monitored
     if texts.get("launch_image_proc", "true").lower() in ("false", "0"):
-        values["rectified"] = True
-    settings, audience = (
-        group(**{each.name: values[each.name] for each in group.declarations() if each.name in values})
-        for group in (PlayerSettings, Audience)
-    )
-    with open_bag(settings, audience) as recording:
+        heard["rectified"] = True
+    with open_bag(PlayerSettings(**played), Audience(**heard)) as recording:
         arguments = {
             "use_sim_time": "true",
             "left_namespace": "left",
@@ -98,5 +92,5 @@ def plan_replay(
             "rectified": str(recording.options.input.rectified).lower(),
             "rviz_frame": texts.get("rviz_frame") or recording.first_frame_id(),
         }
-    namespace, profile = texts.get("namespace", ""), dds_profile(environment, config)
-    return arguments, NodePlan("stereo_depth_ros", "bag_player_node", namespace, values, environment=profile)
+    namespace, profile = texts.get("namespace", ""), dds_profile(environment)
+    return arguments, NodePlan("stereo_depth_ros", "bag_player_node", namespace, played | heard, environment=profile)

@@ -25,7 +25,8 @@ class Storage:
         suffix = storage_suffix(path) or ""
         self._scan = _SCANNERS[suffix]
         self._path = _readable(path, scratch.with_suffix(suffix))
-        self._reader: Any = (rosbag1.Reader if suffix == ".bag" else rosbag2.Reader)(self._path)
+        reader_class: Any = rosbag1.Reader if suffix == ".bag" else rosbag2.Reader
+        self._reader = reader_class(self._path)
         try:
             self._reader.open()
         except Exception as error:  # On a damaged file rosbags raises whatever its parsers meet.
