@@ -30,6 +30,7 @@ _OVERVIEW = "overview.png"
 _BAG = "bag"
 _RECORDS = {summary.NAME, account.FRAMES, account.SKIPPED}
 _ALL_NAMES = {*_RECORDS, report.NAME, _OVERVIEW, _BAG, *files.ALL_NAMES}
+_WRITE_LESS = "make room or write less, with --outputs or --every"
 _RESERVE_BYTES, _RESERVE_BYTES_A_PAIR = 8 << 20, 2 << 10  # for the report, and for a bag's index
 
 
@@ -116,19 +117,14 @@ class _Run:
 
     def write(self, steps: Iterable[Step], stop: threading.Event, progress: Progress) -> None:
         """Write until the end, a signal or an error, and leave the results whole in each case."""
-        result = self._summary
         try:
-            for step in steps:
-                if stop.is_set():
-                    result.state = INTERRUPTED
-                    break
-                self._write_step(step)
-                progress(result.pairs, result.expected_pairs)
-            else:
-                result.state = COMPLETE
+            try:
+                self._summary.state = self._write_all(steps, stop, progress)
+            except StereoError as error:
+                self._fail(error)
             self._sink.close()
-        except (OSError, StereoError) as error:
-            result.state, result.problem = FAILED, _problem(error)
+        except OSError as error:
+            self._fail(error)
             self._rescue()
         except BaseException:
             self._rescue()
@@ -146,12 +142,20 @@ class _Run:
             elif result.pairs:
                 self._destination.write(report.NAME, report.report(result, self._account.history))
         except OSError as error:
-            result.state, result.problem = FAILED, result.problem or _problem(error)
+            self._fail(error)
         try:
             self._destination.write(summary.NAME, result.encoded())
         except OSError as error:
-            result.state, result.problem = FAILED, result.problem or _problem(error)
+            self._fail(error)
         return result
+
+    def _write_all(self, steps: Iterable[Step], stop: threading.Event, progress: Progress) -> str:
+        for step in steps:
+            if stop.is_set():
+                return INTERRUPTED
+            self._write_step(step)
+            progress(self._summary.pairs, self._summary.expected_pairs)
+        return COMPLETE
 
     def _write_step(self, step: Step) -> None:
         for event in step.before:
@@ -164,20 +168,20 @@ class _Run:
         pair, job = step.pair, self._job
         needed = 2 * self._pair_bytes + _RESERVE_BYTES + _RESERVE_BYTES_A_PAIR * self._summary.pairs
         if self._summary.pairs and shutil.disk_usage(job.out).free < needed:
-            raise OSError(errno.ENOSPC, "The disk is full")
+            raise StereoError(f"the disk is nearly full; {_WRITE_LESS}")
         result = Result(step.frame, pair.stamp_ns, pair.frame_id, job.output, job.navigation, (pair.left, pair.right))
         self._pair_bytes, self._last = self._sink.write(pair, result), step.frame
         self._account.written(pair, step.frame, step.drift, step.monitored)
 
+    def _fail(self, error: Exception) -> None:
+        """The first problem is the one to tell."""
+        no_room = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        problem = f"{error}; {_WRITE_LESS}" if no_room else str(error)
+        self._summary.state, self._summary.problem = FAILED, self._summary.problem or problem
+
     def _rescue(self) -> None:
         with suppress(OSError):  # The bag then lacks its index, and is still read here and by `mcap recover`.
             self._summary.pairs = self._sink.rescue()
-
-
-def _problem(error: Exception) -> str:
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-        return f"{error.strerror}; make room or write less, with --outputs or --every"
-    return str(error)
 
 
 def _overview(frame: DepthFrame, title: str) -> bytes:

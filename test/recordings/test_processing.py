@@ -74,10 +74,11 @@ def test_a_filling_disk_stops_the_run_while_there_is_room_for_the_report(bag, ou
     pairs = summary(out)["pairs"]
     assert 2 < pairs < 8
     assert pairs == len(walls_in(out) if kind == "bag" else list((out / "depth").iterdir()))
-    assert f"The disk is full; make room or write less, with --outputs or --every. The result holds {pairs}" in (
+    assert f"nearly full; make room or write less, with --outputs or --every. The result holds {pairs}" in (
         capsys.readouterr().err
     )
     assert (out / "report.html").exists()
+    assert len((out / "frames.csv").read_text().splitlines()) == 1 + pairs
 
 
 def test_force_replaces_a_result_of_another_format_and_keeps_the_users_files(bag, out, capsys):
