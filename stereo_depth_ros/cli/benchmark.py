@@ -36,6 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--threads", dest="counts", nargs="+", type=int, metavar="N", help="0 is every core. Default: 1 0."
     )
     parser.add_argument("--turns", type=int, default=5, metavar="N", help="Timings behind each median. Default: 5.")
+    parser.add_argument("--pairs", type=int, metavar="N", help="Length of the bag and the soak. Default: 500, 20000.")
     parser.add_argument("--json", type=Path, metavar="FILE", help="Also write the figures here.")
     parser.add_argument("--force", action="store_true", help="Replace that file.")
     add_settings(parser, Settings, _OFFERED)
@@ -43,16 +44,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Print each table as soon as it is known. The file is rewritten as often, so Ctrl-C keeps what is done."""
-    from ..evaluation.benchmark.report import machine, measure, table
+    from ..evaluation.benchmark.report import machine, measure, obstacle, table
     from ..recordings.destination import claim_file
 
     about = machine()
     options = _options(args, about["cores"])
+    parts = args.parts or (GPU_PARTS if args.backend == "cuda" else USUAL_PARTS)
+    obstacles = {part: obstacle(part, options.settings) for part in parts}
+    if blocked := [part for part in args.parts or () if obstacles[part]]:
+        raise StereoError(f"cannot measure {blocked[0]}: {obstacles[blocked[0]]}. Leave it out of --parts")
     path = args.json and claim_file(args.json, args.force)
     chosen = {name: getattr(options.settings, name) for name in ("preset", "matcher")}
     print(", ".join(f"{name}: {value}" for name, value in (about | chosen).items()), end="\n\n", flush=True)
     record: dict[str, Any] = {"version": 1, "machine": about, "settings": asdict(options.settings), "parts": {}}
-    for part in dict.fromkeys(args.parts or (GPU_PARTS if args.backend == "cuda" else USUAL_PARTS)):
+    for part, reason in obstacles.items():
+        if reason:
+            print(f"The part {part} is left out: {reason}.\n", flush=True)
+            continue
         rows = record["parts"][part] = measure(part, args.sizes, options)
         print(table(part, rows).markdown(), flush=True)
         if path:
@@ -63,9 +71,11 @@ def run(args: argparse.Namespace) -> int:
 def _options(args: argparse.Namespace, cores: int) -> Options:
     if not 1 <= args.turns <= 1000:
         raise StereoError(f"--turns must be from 1 to 1000, not {args.turns}")
+    if args.pairs is not None and not 10 <= args.pairs <= 100_000:
+        raise StereoError(f"--pairs must be from 10 to 100000, not {args.pairs}")
     counts = args.counts or ([0] if args.backend == "cuda" else [1, 0])
     threads = tuple(dict.fromkeys(Settings(threads=count).threads or cores for count in counts))
-    return Options(read_settings(args, Settings), threads, args.turns)
+    return Options(read_settings(args, Settings), threads, args.turns, args.pairs)
 
 
 def _case(text: str) -> Case:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
+from typing import Any
 
 from ...camera.rig import Rig
 from ...pipeline import StereoDepth
@@ -23,22 +24,25 @@ def memory(case: Case, options: Options) -> Iterator[Row]:
     settings = options.settings_for(case, max(options.threads))
     rig, pairs = raw_rig(case.size), raw_pairs(case.size)[:3]
     StereoDepth(rig, settings).warm_up()
-    peaks = []
-    for work in _ours, _opencv:
-        with ProcessPoolExecutor(1, get_context("spawn")) as process:
-            peaks.append(process.submit(_peak_mb, work, rig, settings, pairs).result())
+    peaks = [in_fresh_process(_peak_mb, work, rig, settings, pairs) for work in (_ours, _opencv)]
     yield {"size": str(case), "threads": settings.threads, "MB": peaks[0], "OpenCV MB": peaks[1]}
 
 
+def in_fresh_process(function: Callable[..., Any], *arguments: Any) -> Any:
+    """The result of a call in a new interpreter."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
 def _peak_mb(work: _Work, rig: Rig, settings: Settings, pairs: list[Pair]) -> float:
-    before = _status_mb("VmRSS")
+    before = status_mb("VmRSS")
     with opencv_threads(settings.threads):
         work(rig, settings, pairs)
-    return _status_mb("VmHWM") - before
+    return status_mb("VmHWM") - before
 
 
-def _status_mb(name: str) -> float:
-    """getrusage will not do: a new process inherits its parent's peak there."""
+def status_mb(name: str) -> float:
+    """VmRSS or VmHWM of this process. getrusage will not do: a new process inherits its parent's peak there."""
     return int(re.findall(rf"{name}:\s*(\d+) kB", Path("/proc/self/status").read_text())[0]) * 1024 / 1e6
 
 

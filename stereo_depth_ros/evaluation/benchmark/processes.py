@@ -26,7 +26,8 @@ def run_module(module: str, *arguments: str, **environment: str) -> str:
     command = [sys.executable, "-m", module, *arguments]
     done = subprocess.run(command, capture_output=True, text=True, env={**os.environ, **environment})
     if done.returncode:
-        raise StereoError(f"{module} ended with status {done.returncode}:\n{done.stderr.strip()[-2000:]}")
+        said = (done.stderr + done.stdout).strip()[-3000:]
+        raise StereoError(f"{module} ended with status {done.returncode}:\n{said}")
     return done.stdout
 
 

@@ -2,7 +2,9 @@
 
 import platform
 import re
+import sys
 from collections.abc import Callable, Iterator, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +14,9 @@ import numpy as np
 from llvmlite.binding import get_host_cpu_name
 
 from ...matching.cpu.device import Cpu
+from ...settings import Settings
 from ..tables import Table
-from . import library, memory, processes, stages
+from . import library, memory, processes, stages, streams
 from .options import PARTS, Case, Options
 from .timing import Row
 
@@ -25,13 +28,32 @@ _MEASURES: dict[str, Callable[[Case, Options], Iterator[Row]]] = {
     "memory": memory.memory,
     "command": processes.command,
     "start": processes.start,
+    "bag": streams.bag,
+    "topics": streams.topics,
+    "soak": streams.soak,
 }
+_STAGED = ("auto", "sgm", "census"), ("cpu", "sgm", "census")
 _MOST_COLUMNS = 8
 
 
 def measure(part: str, cases: Sequence[Case] | None, options: Options) -> list[Row]:
     """The rows of one part, for these cases or for its own."""
     return [row for case in cases or PARTS[part].cases for row in _MEASURES[part](case, options)]
+
+
+def obstacle(part: str, settings: Settings) -> str | None:
+    """Why a part cannot be measured here, if it cannot."""
+    if PARTS[part].needs and not find_spec(PARTS[part].needs):
+        return f"it needs the package {PARTS[part].needs}"
+    if part in ("memory", "bag") and sys.platform != "linux":
+        return "it reads Linux's account of memory"
+    if part == "stages" and (settings.backend, settings.matcher, settings.cost) not in _STAGED:
+        return "it times census SGM on the CPU"
+    passed_on = {"topics": streams.NODE_SETTINGS, "soak": ()}.get(part)
+    changed = [each.name for each in settings.declarations() if getattr(settings, each.name) != each.default]
+    if passed_on is not None and (ignored := [name for name in changed if name not in passed_on]):
+        return f"it cannot change {ignored[0]}"
+    return None
 
 
 def table(part: str, rows: list[Row]) -> Table:
@@ -62,4 +84,4 @@ def _text(value: Any) -> str:
     """Three significant digits, which is more than a timing has, but never an exponent."""
     if not isinstance(value, float):
         return str(value)
-    return f"{value:,.{0 if value >= 100 else 1 if value >= 10 else 2}f}"
+    return f"{value:,.{0 if abs(value) >= 100 else 1 if abs(value) >= 10 else 2}f}"
