@@ -43,9 +43,9 @@ class Camera:
         p = checked_matrix("P", self.p, 3, 4)
         if p[0, 0] <= 0 or p[1, 1] <= 0:
             raise StereoError(f"P has the focal lengths {p[0, 0]:g} and {p[1, 1]:g}. Run a stereo calibration")
-        width, height = _checked_size(self.width, self.height)
+        width, height = checked_size(self.width, self.height)
         model, d = _checked_distortion(self.model, self.d)
-        rect_size = _checked_size(*self.rect_size) if any(self.rect_size) else (width, height)
+        rect_size = checked_size(*self.rect_size) if any(self.rect_size) else (width, height)
         values = (width, height, model, k, d, checked_rotation("R", self.r), p, rect_size)
         for item, value in zip(fields(self), values, strict=True):
             if isinstance(value, np.ndarray):
@@ -173,14 +173,17 @@ def checked_rotation(name: str, values: ArrayLike) -> np.ndarray:
     return matrix
 
 
-def _checked_size(width: int, height: int) -> tuple[int, int]:
+def checked_size(width: float, height: float) -> tuple[int, int]:
+    """An image size in whole pixels and within the limits, or a StereoError."""
     if not (0 < width <= MAX_SIDE_PX and 0 < height <= MAX_SIDE_PX and int(width) * int(height) <= MAX_PIXELS):
         raise StereoError(
-            f"an image size of {width}x{height} is not supported. Sides are from 1 to {MAX_SIDE_PX} px, with at most "
-            f"{MAX_PIXELS:,} pixels in all. Check the calibration's size, or use a smaller camera mode"
+            f"an image size of {width:g}x{height:g} is not supported. Sides are from 1 to {MAX_SIDE_PX} px, with "
+            f"at most {MAX_PIXELS:,} pixels in all. Check the calibration's size, or use a smaller camera mode"
         )
     if width % 1 or height % 1:
-        raise StereoError(f"an image size of {width}x{height} is not a whole number of pixels. Check the calibration")
+        raise StereoError(
+            f"an image size of {width:g}x{height:g} is not a whole number of pixels. Check the calibration"
+        )
     return int(width), int(height)
 
 

@@ -170,7 +170,7 @@ def _right_position(left: Camera, right: Camera) -> np.ndarray:
 
 
 def _translations(left: Camera, right: Camera) -> str:
-    return "left Tx {:g}, Ty {:g}; right Tx {:g}, Ty {:g}".format(*left.p[:2, 3], *right.p[:2, 3])
+    return "left Tx {:g}, Ty {:g}; right Tx {:g}, Ty {:g}".format(*left.p[:2, 3].round(6), *right.p[:2, 3].round(6))
 
 
 def _is_rectified_pair(left: Camera, right: Camera) -> bool:

@@ -31,13 +31,16 @@ def read_settings(args: argparse.Namespace, group: type[Group]) -> Group:
 
 
 def add_calibration(parser: argparse.ArgumentParser) -> None:
-    """Add --calibration, --baseline-m and --swap-cameras."""
+    """Add --calibration, --baseline-m, --swap-cameras and --cameras."""
     section = parser.add_argument_group("Calibration")
     section.add_argument("--calibration", nargs="+", type=Path, metavar="FILE", help="One or two files, or a folder.")
     section.add_argument(
         "--baseline-m", type=float, metavar="M", help="Distance between the lenses. Replaces the calibration's own."
     )
     section.add_argument("--swap-cameras", action="store_true", help="The images called left are the right camera's.")
+    section.add_argument(
+        "--cameras", nargs=2, type=int, metavar="N", help="Left and right camera, if the calibration has more than two."
+    )
 
 
 def read_rig(args: argparse.Namespace, size: tuple[int, int] | None = None) -> "Rig":
@@ -46,7 +49,8 @@ def read_rig(args: argparse.Namespace, size: tuple[int, int] | None = None) -> "
 
     if not args.calibration:
         raise StereoError("no calibration was given. Add --calibration with its file, or its left and right files")
-    return load_rig(*args.calibration, baseline_m=args.baseline_m, size=size, swap_cameras=bool(args.swap_cameras))
+    swap = bool(args.swap_cameras)
+    return load_rig(*args.calibration, baseline_m=args.baseline_m, size=size, swap_cameras=swap, cameras=args.cameras)
 
 
 def _flag(declared: Declaration) -> dict[str, Any]:
