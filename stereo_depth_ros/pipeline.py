@@ -1,23 +1,25 @@
 """A stereo pair in, a DepthFrame out."""
 
 import math
+from collections.abc import Callable
 from functools import partial
 from threading import Lock
 from typing import Any
 
 import numpy as np
 
-from .camera.intensity import to_8_bit, to_grey
+from .camera.intensity import to_8_bit
 from .camera.rectification import Rectifier
 from .camera.rig import Rig
 from .depth.closeness import mark_close
-from .depth.device import Job
+from .depth.device import DeviceError, Job
 from .depth.frame import DepthFrame, limits
 from .depth.pixels import Match, judge
 from .depth.view import View, limit_to_view, restricted_view
 from .errors import StereoError
-from .matching.cpu.device import Cpu
+from .matching.backend import Backend
 from .matching.matcher import Matcher
+from .matching.sgm.device import SgmDevice
 from .matching.sgm.matcher import Sgm
 from .matching.too_close import CloseSearch
 from .settings import MAX_DISPARITY_RANGE, Settings
@@ -39,28 +41,39 @@ def search_range(rig: Rig, settings: Settings) -> range:
 
 
 class StereoDepth:
-    """Computes depth for one rig. `mask` is an image like the left input, 0 where pixels are to be ignored."""
+    """Computes depth for one rig. `mask` is an image like the left input, 0 where pixels are to be ignored.
 
-    def __init__(self, rig: Rig, settings: Settings | None = None, mask: np.ndarray | None = None) -> None:
+    A `device` is used in place of the one that `settings.backend` would choose.
+    """
+
+    def __init__(
+        self,
+        rig: Rig,
+        settings: Settings | None = None,
+        mask: np.ndarray | None = None,
+        *,
+        device: SgmDevice | None = None,
+    ) -> None:
         self.settings = settings = settings or Settings()
         self.rig = rig = rig.scaled(settings.scale)
-        self.search = search_range(rig, settings)
-        self._device = device = Cpu(settings.threads)
-        self._rectifiers = Rectifier(rig.left), Rectifier(rig.right)
-        width, height = rig.left.rect_size
-        shape = (width, height) if rig.vertical else (height, width)
-        view = restricted_view(*self._rectifiers, mask, rig.vertical)
-        self._view = view and View(*map(device.upload, view))
-        self._matcher: Matcher = Sgm(device, shape, self.search, settings)
-        blocked = view.blocked if view else None
-        self._close = CloseSearch(device, shape, self.search, blocked) if settings.detect_too_close else None
-        self._limits = limits(rig, settings)
-        self._busy = Lock()
+        self.search = search = search_range(rig, settings)
+        self._rectifiers = rectifiers = Rectifier(rig.left), Rectifier(rig.right)
+        view = restricted_view(*rectifiers, mask, rig.vertical)
+
+        def set_up(device: SgmDevice) -> _Stages:
+            return _Stages(device, rectifiers, _Matching(device, rig, search, settings, view))
+
+        self._backend = Backend(settings, set_up, device)
 
     @property
     def backend(self) -> str:
         """Where the work is done: "cpu" or "cuda"."""
-        return self._device.name
+        return self._backend.name
+
+    @property
+    def gpu_failure(self) -> str | None:
+        """What happened, if the GPU failed in mid-run and the CPU has taken over."""
+        return self._backend.failure
 
     def warm_up(self) -> None:
         """Compile the kernels, or load them from the cache, so that the first pair is not late."""
@@ -70,20 +83,64 @@ class StereoDepth:
 
     def compute(self, left: np.ndarray, right: np.ndarray) -> DepthFrame:
         """The depth of a pair of images as the cameras give them: grey or BGR, of 8 or 16 bits."""
-        device = self._device
-        rectified = device.together(*map(partial(partial, _rectify), self._rectifiers, (left, right)))
-        pair = to_8_bit(*rectified)
-        if self.rig.vertical:
-            pair = tuple(map(device.transposed, pair))
-        with self._busy:
-            match, close = self._match(*pair)
-        if self.rig.vertical:
-            match, close = Match(*map(device.transposed, match)), close if close is None else device.transposed(close)
-        color = partial(self._rectifiers[0], left.copy()) if left.ndim == 3 else None
-        return DepthFrame(self.rig, self.settings, self.search, device, match, tuple(rectified), color, close)
+        stages = self._backend.stages
+        images = stages.device.keep(left), stages.device.keep(right)
+        color = partial(self._rectifiers[0], left.copy()) if isinstance(left, np.ndarray) and left.ndim == 3 else None
+        recompute = partial(self._recompute, images, color)
+        try:
+            return self._frame(stages, images, color, recompute if stages.device.name == "cuda" else None)
+        except DeviceError as error:
+            return recompute(error)
 
-    def _match(self, left: Any, right: Any) -> tuple[Match, Any]:
-        """Match, and keep only what can be trusted. Also returns the coarse disparities of what is too close."""
+    def _recompute(self, images: Any, color: Any, error: DeviceError) -> DepthFrame:
+        return self._frame(self._backend.fall_back(error), images, color, None)
+
+    def _frame(self, stages: "_Stages", images: Any, color: Any, recompute: Any) -> DepthFrame:
+        rectified, match, close = stages.run(*images)
+        return DepthFrame(
+            self.rig, self.settings, self.search, stages.device, match, rectified, color, close, recompute
+        )
+
+
+class _Stages:
+    """The steps from input images to a judged match, on one device."""
+
+    def __init__(self, device: SgmDevice, rectifiers: tuple[Rectifier, ...], matching: Callable[..., Any]) -> None:
+        self.device = device
+        self._rectify_left, self._rectify_right = map(device.rectifier, rectifiers)
+        self._matching = device.repeated(matching)
+        self._busy = Lock()
+
+    def run(self, left: np.ndarray, right: np.ndarray) -> tuple[tuple[Any, Any], Match, Any]:
+        """The rectified pair, and what `_Matching` makes of it."""
+        left, right = self.device.together(partial(self._rectify_left, left), partial(self._rectify_right, right))
+        pair = [self.device.upload(image) for image in to_8_bit(left, right)]
+        with self._busy:
+            match, close = self._matching(*pair)
+        return (left, right), match, close
+
+
+class _Matching:
+    """From a rectified 8-bit pair to the match that can be trusted, and the coarse disparities of what is too close."""
+
+    def __init__(self, device: SgmDevice, rig: Rig, search: range, settings: Settings, view: View | None) -> None:
+        width, height = rig.left.rect_size
+        shape = (width, height) if rig.vertical else (height, width)
+        self._device, self._vertical, self._limits = device, rig.vertical, limits(rig, settings)
+        self._view = view and View(*map(device.upload, view))
+        self._matcher = _chosen_matcher(device, shape, search, settings)
+        self._fusion = _fusion(device, shape) if settings.temporal_fusion else None
+        blocked = view.blocked if view else None
+        self._close = CloseSearch(device, shape, search, blocked) if settings.detect_too_close else None
+
+    def __call__(self, left: Any, right: Any) -> tuple[Match, Any]:
+        if not self._vertical:
+            return self._along_rows(left, right)
+        transposed = self._device.transposed
+        match, close = self._along_rows(transposed(left), transposed(right))
+        return Match(*map(transposed, match)), None if close is None else transposed(close)
+
+    def _along_rows(self, left: Any, right: Any) -> tuple[Match, Any]:
         checks: list[Job] = []
         if self._close:
             searches = partial(self._matcher.match, left, right), partial(self._close.find, left, right)
@@ -93,12 +150,21 @@ class StereoDepth:
             match, close = self._matcher.match(left, right), None
         if self._view:
             checks.append((limit_to_view, (self._view, match)))
+        if self._fusion:
+            checks.append(self._fusion.job(left, match))
         self._device.each(left.shape, *checks, (judge, (self._limits, match, match)))
         return match, close
 
 
-def _rectify(rectifier: Rectifier, image: np.ndarray) -> np.ndarray:
-    """Always a new array, since drivers reuse their buffers."""
-    grey = to_grey(image)
-    rectified = rectifier(grey)
-    return rectified.copy() if rectified is grey else rectified
+def _chosen_matcher(device: Any, shape: tuple[int, int], search: range, settings: Settings) -> Matcher:
+    if (settings.matcher, settings.cost) == ("sgm", "census"):
+        return Sgm(device, shape, search, settings)
+    from .matching.alternatives.matcher import Alternative
+
+    return Alternative(device, shape, search, settings)
+
+
+def _fusion(device: SgmDevice, shape: tuple[int, int]) -> Any:
+    from .depth.temporal import Fusion
+
+    return Fusion(device, shape)

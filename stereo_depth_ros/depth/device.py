@@ -6,10 +6,18 @@ from typing import Any
 import cv2
 import numpy as np
 
+from ..camera.intensity import to_grey
+from ..camera.rectification import Rectifier
+from ..errors import StereoError
+
 Stage = Callable[[Any, int, Any], None]
 """A formula of `(data, y, x)` that writes its results at that position."""
 
 Job = tuple[Stage, Any]
+
+
+class DeviceError(StereoError):
+    """The hardware has failed, and what was stored on it is lost."""
 
 
 class Device:
@@ -29,6 +37,20 @@ class Device:
         """The values of an array on the device. It may be `array` itself."""
         return np.asarray(array)
 
+    def keep(self, image: np.ndarray) -> np.ndarray:
+        """The input image to work from. A device that can fail makes a copy, from which the CPU can start again."""
+        return image
+
+    def rectifier(self, rectifier: Rectifier) -> Callable[[np.ndarray], Any]:
+        """A function from what `keep` gave to the grey, rectified image, on the host or the device."""
+
+        def rectify(image: np.ndarray) -> np.ndarray:
+            grey = to_grey(image)
+            rectified = rectifier(grey)
+            return rectified.copy() if rectified is grey else rectified  # Drivers reuse their buffers.
+
+        return rectify
+
     def transposed(self, image: Any) -> Any:
         """A new image with rows for columns."""
         return cv2.transpose(image)
@@ -47,3 +69,10 @@ class Device:
     def together(self, *tasks: Callable[[], Any]) -> list[Any]:
         """The results of independent tasks, which may run side by side."""
         return [task() for task in tasks]
+
+    def repeated(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        """`function`, for one caller at a time who will call it often with arrays of the same shapes.
+
+        A device may record its first call and replay that, so it must only make arrays and run jobs on them.
+        """
+        return function
