@@ -7,6 +7,8 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
+from numba.core.registry import cpu_target
+
 from ...camera.rig import Rig
 from ...pipeline import StereoDepth
 from ...settings import Settings
@@ -25,7 +27,13 @@ def memory(case: Case, options: Options) -> Iterator[Row]:
     rig, pairs = raw_rig(case.size), raw_pairs(case.size)[:3]
     StereoDepth(rig, settings).warm_up()
     peaks = [in_fresh_process(_peak_mb, work, rig, settings, pairs) for work in (_ours, _opencv)]
-    yield {"size": str(case), "threads": settings.threads, "MB": peaks[0], "OpenCV MB": peaks[1]}
+    yield {
+        "size": str(case),
+        "threads": settings.threads,
+        "MB": peaks[0],
+        "of which numba's late imports": in_fresh_process(_peak_mb, _late_imports, rig, settings, pairs),
+        "OpenCV MB": peaks[1],
+    }
 
 
 def in_fresh_process(function: Callable[..., Any], *arguments: Any) -> Any:
@@ -50,6 +58,11 @@ def _ours(rig: Rig, settings: Settings, pairs: list[Pair]) -> None:
     stereo = StereoDepth(rig, settings)
     for pair in pairs:
         read_cloud(stereo.compute(*pair))
+
+
+def _late_imports(*_: Any) -> None:
+    """numba imports some 200 modules, SciPy's among them, only when the first kernel is loaded."""
+    cpu_target.target_context.refresh()
 
 
 def _opencv(rig: Rig, settings: Settings, pairs: list[Pair]) -> None:
