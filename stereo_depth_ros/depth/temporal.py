@@ -19,7 +19,7 @@ _PLANES = 8
 _MEMORY = 0.93  # what is left of a match's weight after one more frame
 _MOVED_GREY = 8.0  # the mean change around a pixel that noise does not explain
 _JUMP_SIGMAS = 4.0
-_TREND_SIGMAS = 1.5
+_TREND_SIGMAS = 1.0
 _TREND_GAIN = 0.3
 _LASTING = 0.4  # the least share of a match's variance that is the same in every frame
 
@@ -84,7 +84,7 @@ def fuse(data: tuple[History, Any, Match], y: int, x: Lanes) -> None:
     history, left, match = data
     at, pixel = x + row_start(history.grid, y), (y, x)
     disparity, mean = get(match.disparity, pixel), _recall(history, _MEAN, at)
-    known = disparity == disparity  # noqa: PLR0124 (false for NaN)
+    known = disparity == disparity  # false for NaN
     sigma = maximum(where(known, get(match.sigma_d, pixel), F(1)), F(1e-3))
     step = where(known, disparity - mean, F(0))
     trend = _recall(history, _TREND, at) * F(1 - _TREND_GAIN) + step * F(_TREND_GAIN)

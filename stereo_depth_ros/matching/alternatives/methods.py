@@ -25,7 +25,7 @@ MAX_VOLUME_BYTES = 2_000_000_000
 """The most that an optimiser's volumes may take together."""
 
 Method = Callable[[np.ndarray, np.ndarray, Pair], np.ndarray | None]
-"""Takes both images, plain and prepared. Fills `found` and MEASURED, and returns where it has no answer, if anywhere."""
+"""Takes both images, plain and prepared. Fills `found` and MEASURED, and returns any pixels that have no answer."""
 
 
 @dataclass(frozen=True)

@@ -89,8 +89,8 @@ def _ring(cells: Cells, at: Lanes, reach: int) -> tuple[Lanes, Lanes, Lanes]:
         offset = direction(cells, number, reach)
         a, b = value(cells, planes.FILTERED, at + offset), value(cells, planes.FILTERED, at - offset)
         a, b = where(a > F(0), own - a, F(0)), where(b > F(0), own - b, F(0))
-        bend += minimum(abs(a + b), F(2))
-        distance += minimum(abs(a), F(4)) + minimum(abs(b), F(4))
+        bend = bend + minimum(abs(a + b), F(2))
+        distance = distance + minimum(abs(a), F(4)) + minimum(abs(b), F(4))
         drop = maximum(drop, maximum(a, b))
     return sqrt(bend), distance, minimum(drop, F(6))
 
@@ -106,11 +106,15 @@ def features(data: Rating, at: Lanes, x: Lanes) -> tuple[Lanes, ...]:
     """All that the network reads of one pixel."""
     cells, grid = data.cells, data.cells.grid
     winner, cost = found(cells, planes.WINNER, at), found(cells, planes.COST, at)
-    sides = found(cells, planes.COST_BELOW, at) + found(cells, planes.COST_ABOVE, at)
+    below, above = found(cells, planes.COST_BELOW, at), found(cells, planes.COST_ABOVE, at)
+    # A rival that lies between two whole pixels looks dearer than it is, by up to half of this.
+    slope = maximum(maximum(below, above) - cost, F(1))
     right_x = ramp(x) - winner - F(grid.first)
     own = (
         _lead(data, planes.TOTAL, planes.RIVAL_TOTAL, at),
-        sqrt(clamp((sides - cost - cost) * data.per_cost, F(0), F(2))),
+        clamp((found(cells, planes.RIVAL_COST, at) - cost) / slope, F(-0.5), F(1.5)),
+        sqrt(clamp((below + above - cost - cost) * data.per_cost, F(0), F(2))),
+        minimum(abs(below - above) / slope, F(2)),
         abs(value(cells, planes.FILTERED, at) - _tip(cells, at)),
         clamp(minimum(right_x, F(grid.width) - right_x), F(-4), F(24)),
         maximum(winner - F(grid.disparities - 2), F(0)),
