@@ -114,9 +114,9 @@ class Pairer:
             return None
         skew = f"{abs(skew_s) * 1e3:.4g} ms" if abs(skew_s) < 1 else f"{abs(skew_s):.6g} s"
         found = f"left and right stamps never match: they are skewed by {skew}"
-        if abs(skew_s) * NS_PER_S > period_ns:
+        if abs(skew_s) * NS_PER_S > 0.55 * period_ns:
             return (
-                f"{found}, more than a frame. Stamp both cameras from one clock (check use_sim_time) or, "
+                f"{found}, over half a frame. Stamp both cameras from one clock (check use_sim_time) or, "
                 "if one stream only arrives late, raise queue_size"
             )
         tolerance_s = math.ceil(abs(skew_s) * 1.5e3) / 1e3

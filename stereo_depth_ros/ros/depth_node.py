@@ -6,7 +6,6 @@ import time
 from collections import Counter
 from typing import Any
 
-import numpy as np
 from rclpy.node import Node
 
 from ..depth.frame import DepthFrame
@@ -20,6 +19,7 @@ from ..messages.settings import InputSettings, OutputSettings
 from ..navigation import survey
 from ..navigation.scan import NO_SCAN
 from ..navigation.settings import NavigationSettings
+from ..recordings.source import are_identical
 from ..settings import Settings
 from .capture import Capture, Views
 from .corrections import Corrections
@@ -107,7 +107,8 @@ class StereoDepthNode(Node):
 
     def _process(self, capture: Capture) -> str | None:
         views, groups = capture.decode(), self.settings.groups
-        _refuse_identical(views.left, views.right)
+        if are_identical(views.left, views.right):
+            raise SkippedError(IDENTICAL, Verdict.IDENTICAL.message)
         self._transforms.update(views.rig, capture.frame_id, groups[NavigationSettings])
         topics = self._wanted()
         if not topics:
@@ -128,19 +129,23 @@ class StereoDepthNode(Node):
     def _health(self) -> Health:
         topics = self._wanted()
         figures, warnings = self._quality.report()
-        errors, input_warnings = input_problems(self._source)
+        errors, input_warnings = input_problems(self._source, self._worker.ready_s)
         (warnings if figures["output rate (Hz)"] else errors).extend(self._worker.problems())
         warnings += input_warnings + self._outlets.problems()
         if self._worker.preparing or self.engine.compiling:
             warnings.append("compiling or loading kernels: the first start on a machine can take a minute")
         if "scan" in topics and not self.settings[NavigationSettings].mounted:
             warnings.append(NO_SCAN)
+        stereo = self.engine.current
+        if stereo and stereo.gpu_failure:
+            warnings.append(stereo.gpu_failure)
         drops = self._worker.drops + Counter({NO_SUBSCRIBER: self._unwanted})
         values = {
             **figures,
             **input_values(self._source),
             "pairs published": self._worker.done,
             **{f"pairs dropped: {reason}": count for reason, count in drops.items()},
+            "backend": stereo.backend if stereo else "",
             "subscribed outputs": " ".join(topics),
             "drift corrected": self._corrections.corrected,
         }
@@ -149,13 +154,6 @@ class StereoDepthNode(Node):
         else:
             summary = "publishing depth" if figures["output rate (Hz)"] else "waiting for a pair"
         return Health(summary, errors, warnings, values)
-
-
-def _refuse_identical(left: np.ndarray, right: np.ndarray) -> None:
-    """They would match perfectly at infinity, which reads as free space. Two blank images are merely unknown."""
-    middle = len(left) // 2
-    if np.array_equal(left[middle], right[middle]) and np.array_equal(left, right) and left.min() < left.max():
-        raise SkippedError(IDENTICAL, Verdict.IDENTICAL.message)
 
 
 def main() -> None:

@@ -44,6 +44,12 @@ class Engine:
         """Whether new settings still wait for their kernels."""
         return self._proposed is not None and self._proposed.warming.is_alive()
 
+    @property
+    def current(self) -> StereoDepth | None:
+        """The pipeline that was last used."""
+        built = self._built
+        return built.stereo if built else None
+
     def warm_up(self) -> None:
         """Compile or load the kernels, which are the same for every rig."""
         _build(self._settings, None, None).stereo.warm_up()

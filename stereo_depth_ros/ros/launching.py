@@ -62,7 +62,7 @@ def launch_arguments() -> dict[str, tuple[str, str]]:
 
 def plan_nodes(texts: Mapping[str, Any], environment: Mapping[str, str]) -> list[NodePlan]:
     """The processes for these launch arguments."""
-    own = {d.name: d.default for d in _ARGUMENTS} | _typed(iter(_ARGUMENTS), texts)
+    own = {d.name: d.default for d in _ARGUMENTS} | typed(iter(_ARGUMENTS), texts)
     files = [str(Path(own["params_file"]).expanduser())] if own["params_file"] else []
     if files and not Path(files[0]).is_file():  # launch_ros would only warn, and run with the defaults.
         raise StereoError(f"params_file {files[0]} does not exist: give its whole path")
@@ -76,9 +76,9 @@ def plan_nodes(texts: Mapping[str, Any], environment: Mapping[str, str]) -> list
         return NodePlan("stereo_depth_ros", executable, own["namespace"], values, files, used, environment=profile)
 
     inapplicable = {name: texts[name] for name in INAPPLICABLE if texts.get(name)}
-    plans = [ours("stereo_depth_node", _typed(_declarations(DEPTH_GROUPS), texts) | inapplicable)]
+    plans = [ours("stereo_depth_node", typed(_declarations(DEPTH_GROUPS), texts) | inapplicable)]
     if own["drift_monitor"]:
-        plans.append(ours("drift_monitor_node", _typed(_declarations(DRIFT_GROUPS), texts)))
+        plans.append(ours("drift_monitor_node", typed(_declarations(DRIFT_GROUPS), texts)))
     if own["rviz"]:
         arguments = ["-d", str(config_file("stereo_depth.rviz")), *["-f", own["rviz_frame"]] * bool(own["rviz_frame"])]
         plans.append(NodePlan("rviz2", "rviz2", own["namespace"], clock, arguments=arguments, environment=profile))
@@ -109,7 +109,8 @@ def _declarations(groups: tuple[type[SettingsGroup], ...]) -> Iterator[Declarati
     return (declared for group in groups for declared in group.declarations())
 
 
-def _typed(declarations: Iterator[Declaration], texts: Mapping[str, Any]) -> dict[str, Any]:
+def typed(declarations: Iterator[Declaration], texts: Mapping[str, Any]) -> dict[str, Any]:
+    """The checked values of the launch arguments that were given."""
     return {d.name: _parsed(d, texts[d.name].strip()) for d in declarations if texts.get(d.name, "").strip()}
 
 

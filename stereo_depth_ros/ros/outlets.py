@@ -53,13 +53,21 @@ class Outlets:
 
     def problems(self) -> list[str]:
         """The subscribers that get nothing because they ask for more than is offered."""
-        return [
-            f"incompatible QoS on {publisher.topic_name}: node {subscriber.node_name} gets nothing, as it asks for "
-            f"another {conflict[0]} than {conflict[1]}. Change it there, or set "
-            f"qos_overrides.{publisher.topic_name}.publisher.{conflict[0]}"
+        node = self._node
+        unmatched = [
+            publisher.topic_name
             for publisher in self._publishers.values()
-            for subscriber in self._node.get_subscriptions_info_by_topic(publisher.topic_name)
-            if (conflict := qos_conflict(publisher.qos_profile, subscriber.qos_profile))
+            if node.count_subscribers(publisher.topic_name) > publisher.get_subscription_count()
+        ]
+        # Both profiles from the graph: it spells "no deadline" differently from a profile of our own.
+        return [
+            f"incompatible QoS on {topic}: node {subscriber.node_name} gets nothing ({conflict}). "
+            f"Change its QoS, or qos_overrides.{topic}.publisher"
+            for topic in unmatched
+            for ours in node.get_publishers_info_by_topic(topic)
+            if (ours.node_namespace, ours.node_name) == (node.get_namespace(), node.get_name())
+            for subscriber in node.get_subscriptions_info_by_topic(topic)
+            if (conflict := qos_conflict(ours.qos_profile, subscriber.qos_profile))
         ]
 
 

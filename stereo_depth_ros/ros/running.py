@@ -1,6 +1,7 @@
 """The life of a node's process: start, log, spin, and stop cleanly."""
 
 import logging
+import os
 import signal
 import threading
 from collections.abc import Callable
@@ -42,6 +43,8 @@ def run_node(create: Callable[[], Node], args: list[str] | None = None) -> int:
     finally:
         log.removeHandler(forwarder)
         rclpy.shutdown()
+    if any(thread.daemon for thread in threading.enumerate()):
+        os._exit(0)  # A compiler is still at work, and Python's own exit would wait for it or pull LLVM from under it.
     return 0
 
 

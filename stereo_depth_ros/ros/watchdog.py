@@ -1,16 +1,18 @@
 """Why no pairs come in, in words that name the remedy."""
 
+import math
 import time
 from difflib import SequenceMatcher
 from typing import Any
 
-from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
+from rclpy.qos import QoSCompatibility, QoSProfile, ReliabilityPolicy, qos_check_compatible
 
 from .source import SIDES, StereoSource
 from .topic import InputTopic
 
 PATIENCE_S = 2.0
 
+_LATE = "images are dropped before their partners come, as one camera's arrive late: raise queue_size"
 _LARGE_MESSAGES = (
     "Large messages get lost with best-effort delivery and small buffers: make the driver publish reliably, "
     "start it with FASTRTPS_DEFAULT_PROFILES_FILE set to this package's config/fastdds_large_messages.xml, "
@@ -18,9 +20,14 @@ _LARGE_MESSAGES = (
 )
 
 
-def input_problems(source: StereoSource) -> tuple[list[str], list[str]]:
-    """What is wrong with the input: as errors if no pair gets through, else as warnings."""
-    problems = _problems(source)
+def input_problems(source: StereoSource, ready_s: float = -math.inf) -> tuple[list[str], list[str]]:
+    """What is wrong with the input: as errors if no pair gets through, else as warnings.
+
+    A bag's player waits until the node is ready, at `ready_s`, so publishers that are silent until then are no fault.
+    """
+    heard = any(topic.arrivals for topic in source.images + source.info_topics)
+    awaited = not heard and time.monotonic() - ready_s < PATIENCE_S
+    problems = [] if awaited and all(topic.publishers() for topic in source.images) else _problems(source)
     flowing = time.monotonic() - source.paired_s < PATIENCE_S and source.calibration and not source.one_topic_for_both
     return ([], problems) if flowing else (problems, [])
 
@@ -37,7 +44,8 @@ def _problems(source: StereoSource) -> list[str]:
     if not source.settings.calibration_file:
         problems += [_info_problem(source, side) for side in (0, 1)]
     if len(source.images) == 2 and all(topic.count_since(PATIENCE_S) for topic in source.images):
-        problems.append(source.pairer.advice())
+        unpaired = time.monotonic() - source.paired_s > PATIENCE_S and source.unpaired
+        problems.append(source.pairer.advice() or (_LATE if unpaired else None))
     return [problem for problem in problems if problem]
 
 
@@ -58,13 +66,10 @@ def input_values(source: StereoSource) -> dict[str, Any]:
     }
 
 
-def qos_conflict(offered: Any, requested: Any) -> tuple[str, str] | None:
-    """The policy that keeps a publisher and a subscriber apart, and what the publisher offers."""
-    if (offered.reliability, requested.reliability) == (ReliabilityPolicy.BEST_EFFORT, ReliabilityPolicy.RELIABLE):
-        return "reliability", "best_effort"
-    if (offered.durability, requested.durability) == (DurabilityPolicy.VOLATILE, DurabilityPolicy.TRANSIENT_LOCAL):
-        return "durability", "volatile"
-    return None
+def qos_conflict(offered: QoSProfile, requested: QoSProfile) -> str | None:
+    """What keeps a publisher and a subscriber apart, such as "best effort publisher and reliable subscription"."""
+    compatibility, reason = qos_check_compatible(offered, requested)
+    return reason.removeprefix("ERROR: ").partition(";")[0].lower() if compatibility == QoSCompatibility.ERROR else None
 
 
 def _image_problem(source: StereoSource, side: int) -> str | None:
@@ -106,11 +111,10 @@ def _unheard(topic: InputTopic, source: StereoSource) -> str | None:
         wrong_type = f" of {kind} (it carries {others[0].topic_type})" if others else ""
         return f"{topic.name} has no publisher{wrong_type}: {_suggestion(topic, source)}"
     conflicts = [qos_conflict(publisher.qos_profile, topic.qos) for publisher in publishers]
-    if all(conflicts) and conflicts[0]:
-        policy, offered = conflicts[0]
+    if all(conflicts):
         return (
-            f"incompatible QoS on {topic.name}: its publisher's {policy} is {offered}. "
-            f"Remove qos_overrides.{topic.name}.subscription.{policy}, or set it to {offered}"
+            f"incompatible QoS on {topic.name}: {conflicts[0]}. Remove the reliability and durability "
+            f"in qos_overrides.{topic.name}.subscription, and they will follow the publisher's"
         )
     return None
 

@@ -1,6 +1,7 @@
 """A thread that always takes the newest pair, and the account of what became of each."""
 
 import logging
+import math
 import threading
 import time
 from collections import Counter
@@ -36,13 +37,13 @@ class Worker(Generic[Job]):
 
     def __init__(self, handle: Callable[[Job], str | None], prepare: Callable[[], None] = lambda: None) -> None:
         self.done = 0
-        self.preparing = True
+        self.ready_s = math.inf  # time.monotonic() when `prepare` ended
         self._handle, self._prepare = handle, prepare
         self._drops: Counter[str] = Counter()
         self._waiting: Job | None = None
         self._stopping = False
-        self._failure: tuple[str, float] | None = None
-        self._last_failed = False
+        self._failures: dict[str, tuple[str, float]] = {}
+        self._last_failure: str | None = None
         self._changed = threading.Condition()
         self._thread = threading.Thread(target=self._run, name="worker", daemon=True)
         self._thread.start()
@@ -56,26 +57,34 @@ class Worker(Generic[Job]):
             self._changed.notify()
 
     @property
+    def preparing(self) -> bool:
+        """Whether `prepare` is still running."""
+        return self.ready_s == math.inf
+
+    @property
     def drops(self) -> Counter[str]:
         """The jobs that gave no result, by reason."""
         with self._changed:
             return self._drops.copy()
 
     def problems(self) -> list[str]:
-        """The last failure, while it is recent or nothing has worked since."""
-        failure = self._failure
-        return [failure[0]] if failure and (self._last_failed or time.monotonic() - failure[1] < _REMEMBER_S) else []
+        """The latest failure of each kind, while it is recent or nothing has worked since."""
+        return [
+            message
+            for reason, (message, time_s) in self._failures.copy().items()
+            if reason == self._last_failure or time.monotonic() - time_s < _REMEMBER_S
+        ]
 
     def stop(self) -> None:
         """Let the job in hand finish, but do not wait for a compiler."""
         with self._changed:
             self._stopping = True
             self._changed.notify()
-        self._thread.join(timeout=2.0)
+        self._thread.join(timeout=0 if self.preparing else 2.0)
 
     def _run(self) -> None:
         self._attempt(self._prepare)
-        self.preparing = False
+        self.ready_s = time.monotonic()
         while self._run_next():
             pass
 
@@ -101,10 +110,10 @@ class Worker(Generic[Job]):
             reason, message = getattr(error, "reason", BAD_INPUT), str(error)
         except Exception as error:  # A robot is better served by the next frame than by a dead node.
             reason, message = INTERNAL_ERROR, f"internal error, please report it with the log: {error!r}"
-            if self.problems() != [message]:
+            if message not in self.problems():
                 log.exception("A pair failed")
         else:
-            self._last_failed = False
+            self._last_failure = None
             return reason
-        self._failure, self._last_failed = (message, time.monotonic()), True
+        self._failures[reason], self._last_failure = (message, time.monotonic()), reason
         return reason

@@ -44,6 +44,15 @@ def test_a_node_alone_says_so_in_its_own_log_and_ends_on_sigterm(ros):
     assert node.stop(15) == 0
 
 
+def test_a_cold_start_says_that_it_compiles_and_ctrl_c_does_not_wait_for_that(ros, tmp_path):
+    node = ros.start(env={"NUMBA_CACHE_DIR": str(tmp_path)})
+    ros.until_said("compiling")
+    ros.until(lambda: "Compiling kernels" in node.log)
+    assert node.stop() == 0
+    assert "Ready" not in node.log
+    assert "Traceback" not in node.log
+
+
 def test_the_compressed_form_is_named(ros, hear):
     Driver(ros, SMALL_RIG, image="image_raw/compressed", message_class=CompressedImage)
     hear("left/image_raw/compressed is published. To use it, set image_transport:=compressed", "has no publisher")
@@ -63,7 +72,8 @@ def test_a_similar_topic_is_named_with_its_remapping(ros, hear):
 def test_incompatible_qos(ros, hear):
     name = f"qos_overrides.{ros.namespace}/left/image_raw.subscription.reliability"
     driver = Driver(ros, SMALL_RIG, PAIR, qos=BEST_EFFORT)
-    hear("incompatible QoS", f"Remove {name}, or set it to best_effort", each=driver.send, **{name: "reliable"})
+    cause = "best effort publisher and reliable subscription"
+    hear("incompatible QoS", cause, name.removesuffix(".reliability"), each=driver.send, **{name: "reliable"})
 
 
 def test_no_camera_info(ros, hear):
@@ -79,6 +89,14 @@ def test_stamps_that_never_match_and_the_setting_that_accepts_them(ros, hear):
     assert status["stamp skew (ms)"] == "8"
     assert ros.set_parameters(approximate_sync=True, approximate_sync_tolerance_seconds=0.012).successful
     assert int(ros.until_said("publishing depth", driver.send)["images dropped: no partner"]) > 0
+
+
+def test_one_stream_that_arrives_too_late_for_the_queue(ros, hear):
+    driver = Driver(ros, SMALL_RIG, PAIR)
+    driver.skew_ns = -8 * PERIOD_NS
+    hear("as one camera's arrive late: raise queue_size", each=driver.send)
+    assert ros.set_parameters(queue_size=12).successful
+    ros.until_said("publishing depth", driver.send)
 
 
 def test_zero_stamps(ros, hear):
