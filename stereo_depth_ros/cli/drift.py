@@ -6,6 +6,7 @@ import io
 import logging
 import math
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -43,7 +44,8 @@ def run(args: argparse.Namespace) -> int:
     from ..drift.report import OK
     from ..recordings.destination import Destination
 
-    settings = read_settings(args, DriftSettings)
+    # Nothing here computes depth, and the picture is to show the residuals of the given calibration.
+    settings = replace(read_settings(args, DriftSettings), auto_correct=False)
     with open_source(args) as recording:
         names = _PLOT, _TABLE, _PICTURE, _CALIBRATION
         destination = Destination(args.out, names, args.force, recording.paths) if args.out else None

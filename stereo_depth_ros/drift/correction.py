@@ -82,7 +82,8 @@ class Corrector:
 
     def consider(self, pair: Residuals, wanted: np.ndarray, estimate: Estimate) -> None:
         """Try the pending proposal on a new pair; then, if none is pending, propose `wanted` where it is news."""
-        if self._proposal is not None:
+        # A proposal lapses when the data no longer determine one of its parameters.
+        if self._proposal is not None and wanted[self._proposal != 0].all():
             self._gains.append(pair.cost(self._view, self.drift) - pair.cost(self._view, self._proposal))
             if len(self._gains) < TRIAL_PAIRS:
                 return

@@ -18,7 +18,7 @@ FIRST_PAIRS = 10
 
 # From a misfit that good calibrations have to one that only poor ones do, and how many times it their yaw can be.
 _MISFIT_RAD = np.radians([0.025, 0.05])
-_YAW_PER_MISFIT = 4.0, 12.0
+_YAW_PER_MISFIT = 4.0, 15.0
 
 
 def doubtful_yaw(view: View, pairs: Sequence[Residuals], estimate: Estimate) -> float:

@@ -79,11 +79,11 @@ class DriftReport:
             return f"{about_pair} The calibration holds.".strip()
         error = self.depth_error_m[5]
         cost = f"off by {error:.2f} m" if error < math.inf else "lost altogether"
-        limit = " Turning the right image cannot undo all of it: recalibrate." if self.uncorrectable else ""
+        limit = " The correction cannot undo all of it: recalibrate." if self.uncorrectable else ""
         if self.uncorrectable and self.doubtful_yaw_deg:
-            limit += (
-                f" The calibration fits the lenses poorly, so {abs(self.doubtful_yaw_deg):.2f} deg of the turn may be "
-                "its own flaw, which spares depth. That part is not corrected."
+            limit = (
+                f" But the calibration fits the lenses poorly, and {abs(self.doubtful_yaw_deg):.2f} deg of the turn "
+                "may be a flaw of its own that leaves depth intact. That part is not corrected: recalibrate."
             )
         return (
             f"{about_pair} The calibration has drifted by {self.pitch_deg:+.3f} deg of pitch, {self.yaw_deg:+.3f} of "

@@ -22,6 +22,7 @@ log = logging.getLogger("stereo_depth_ros")
 
 Stages = TypeVar("Stages")
 
+_DRIVER = "libcuda.so.1"
 _TRIAL_SHAPE, _TRIAL_SEARCH = (240, 320), range(64)
 _TRIAL_TURNS = 3
 _LEAST_AGREEMENT = 0.99
@@ -31,7 +32,7 @@ _LEAST_AGREEMENT = 0.99
 def open_gpu() -> SgmDevice:
     """A new device on the first GPU. CUDA is imported only on a machine that has its driver."""
     try:
-        ctypes.CDLL("libcuda.so.1")
+        ctypes.CDLL(_DRIVER)
     except OSError:
         raise DeviceError("no NVIDIA driver is installed") from None
     if find_spec("numba_cuda") is None:

@@ -157,8 +157,10 @@ def test_kitti_keeps_its_depth(data):
     folder = data / "kitti_odometry/sequence_1"
     pairs = [[cv2.imread(str(folder / side / path.name), 0) for side in ("image_0", "image_1")]
              for path in sorted(folder.glob("image_0/*.png"))]  # fmt: skip
-    for report in watch(DriftMonitor(Rig.rectified(1226, 370, 707.1, 0.537, 601.9, 183.1)), pairs):
-        assert abs(report.corrected_rig.right.r[0, 2]) < 1e-5
+    for start in 0, 6:
+        for report in watch(DriftMonitor(Rig.rectified(1226, 370, 707.1, 0.537, 601.9, 183.1)), pairs[start:]):
+            assert report.yaw_deg > 0.4
+            assert abs(report.corrected_rig.right.r[0, 2]) < 1e-5
 
 
 @pytest.mark.parametrize(

@@ -78,22 +78,26 @@ def to_ptx(launch: Launch, capability: tuple[int, int]) -> str:
     return ptx.replace(re.findall(r"\.entry (\w+)", ptx)[0], launch.stage.__name__)
 
 
+def assembled(ptx: str, capability: tuple[int, int]) -> bytes:
+    """A cubin. Unlike PTX, it also loads in a driver that is older than the compiler."""
+    options = LinkerOptions(arch="sm_{}{}".format(*capability))
+    return bytes(Linker(ObjectCode.from_ptx(ptx.encode()), options=options).link("cubin").code)
+
+
 @cache
 def _announce() -> None:
     log.info("Compiling kernels for this GPU. Later starts load them from %s.", cache_folder())
 
 
 def machine_code(launch: Launch, capability: tuple[int, int]) -> bytes:
-    """A cubin with one kernel. Unlike PTX, it also loads in a driver that is older than the compiler."""
-    architecture = "sm_{}{}".format(*capability)
+    """A launch's kernel, from the cache if it is there."""
     key = _fingerprint(over_threads(launch.stage)), str(_types(launch)), version("cuda-bindings").split(".")[0]
     name = f"{launch.stage.__name__}-{hashlib.sha256(str(key).encode()).hexdigest()[:16]}.cubin"
-    file = cache_folder() / architecture / name
+    file = cache_folder() / "sm_{}{}".format(*capability) / name
     with suppress(OSError):
         return file.read_bytes()
     _announce()
-    ptx = ObjectCode.from_ptx(to_ptx(launch, capability).encode())
-    code = bytes(Linker(ptx, options=LinkerOptions(arch=architecture)).link("cubin").code)
+    code = assembled(to_ptx(launch, capability), capability)
     with suppress(OSError):  # The CPU's compiler has warned of a folder that cannot be written.
         file.parent.mkdir(parents=True, exist_ok=True)
         with NamedTemporaryFile(dir=file.parent, delete=False) as partial:
