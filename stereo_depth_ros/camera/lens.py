@@ -93,6 +93,8 @@ class Camera:
     def project(self, points: ArrayLike) -> np.ndarray:
         """Raw pixels (N x 2) of points (N x 3) in the camera's own, unrectified frame."""
         points = np.asarray(points, float).reshape(-1, 1, 3)
+        if not points.size:  # OpenCV would return None
+            return np.empty((0, 2))
         if self.model == "equidistant":
             plane = cv2.fisheye.distortPoints(points[..., :2] / points[..., 2:], np.eye(3), self.d)
         else:
@@ -111,12 +113,15 @@ class Camera:
         rays[:, :2] = plane / radius * np.tan(np.interp(radius, radii, angles))
         # The radial table starts Newton's method close by. OpenCV's own iteration diverges on strong lenses.
         inside = radius[:, 0] < radii[-1]
-        for _ in range(3 if inside.any() else 0):
-            near, step = rays[inside], 1e-6
-            here = self.project(near)
-            slopes = np.stack([self.project(near + step * axis) - here for axis in np.eye(3)[:2]], axis=-1) / step
-            rays[inside, :2] += np.linalg.solve(slopes, (pixels[inside] - here)[..., None])[..., 0]
+        for _ in range(3):
+            miss = pixels[inside] - self.project(rays[inside])
+            rays[inside, :2] += np.linalg.solve(self.slopes(rays[inside]), miss[..., None])[..., 0]
         return rays
+
+    def slopes(self, rays: np.ndarray) -> np.ndarray:
+        """The derivatives (N x 2 x 2) of a raw pixel by the x and y of its ray (N x 3, z = 1)."""
+        here, step = self.project(rays), 1e-6
+        return np.stack([self.project(rays + step * axis) - here for axis in np.eye(3)[:2]], axis=-1) / step
 
     def scaled(self, scale: float) -> "Camera":
         """The same camera with a rectified image `scale` times the size."""
@@ -171,6 +176,15 @@ def checked_rotation(name: str, values: ArrayLike) -> np.ndarray:
     if abs(matrix @ matrix.T - np.eye(3)).max() > 1e-2 or np.linalg.det(matrix) < 0:
         raise StereoError(f"{name} is not a rotation: {matrix.ravel().tolist()}. Check the calibration")
     return matrix
+
+
+def checked_pose(name: str, values: ArrayLike) -> np.ndarray:
+    """A 4x4 rigid transform from its first 12 or all 16 numbers, or a StereoError."""
+    rows = checked_matrix(name, values, 3 if np.size(values) == 12 else 4, 4)
+    if len(rows) == 4 and abs(rows[3] - (0, 0, 0, 1)).max() > 1e-6:
+        raise StereoError(f"the last row of {name} is {rows[3].tolist()}, not [0, 0, 0, 1]. Write it row by row")
+    checked_rotation(f"the R of {name}", rows[:3, :3])
+    return np.vstack([rows[:3], [0, 0, 0, 1]])
 
 
 def checked_size(width: float, height: float) -> tuple[int, int]:

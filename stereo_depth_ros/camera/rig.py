@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from ..errors import StereoError
 from .alignment import rectifying_rotations, shared_intrinsics
-from .lens import Camera, checked_matrix, checked_rotation, intrinsics
+from .lens import Camera, checked_pose, intrinsics
 
 __all__ = ["Camera", "Rig"]
 
@@ -107,8 +107,8 @@ class Rig:
         swap_cameras: bool = False,
     ) -> "Rig":
         """Rectify two cameras. The 4x4 or 3x4 pose takes points from the left frame to the right, as OpenCV's R, T."""
-        pose = checked_matrix("the pose", right_from_left, 3 if np.size(right_from_left) == 12 else 4, 4)
-        rotation, translation = checked_rotation("the pose's R", pose[:3, :3]), pose[:3, 3]
+        pose = checked_pose("the pose", right_from_left)
+        rotation, translation = pose[:3, :3], pose[:3, 3]
         if np.linalg.norm(translation) < MIN_BASELINE_M:
             raise StereoError("the two cameras are in the same place. Run a stereo calibration to get their pose")
         turns = rectifying_rotations(rotation, translation)

@@ -15,5 +15,5 @@ def recognises(fields: Fields) -> bool:
 
 def read(files: list[Fields], request: Request) -> Rig:
     """The rig of two files, left first."""
-    body_from = [stored_pose(fields["T_BS"].numbers(16)) for fields in files]
+    body_from = [stored_pose(fields["T_BS"]) for fields in files]
     return request.rig([read_camera(fields) for fields in files], np.linalg.inv(body_from[-1]) @ body_from[0])

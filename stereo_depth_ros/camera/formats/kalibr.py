@@ -56,10 +56,10 @@ def _right_from_left(chain: Fields, left: int, right: int) -> np.ndarray:
         return _camera_from_imu(chain[f"cam{right}"]) @ np.linalg.inv(_camera_from_imu(chain[f"cam{left}"]))
     right_from_left = np.eye(4)
     for index in range(left + 1, right + 1):
-        right_from_left = stored_pose(chain[f"cam{index}"]["T_cn_cnm1"].numbers(16)) @ right_from_left
+        right_from_left = stored_pose(chain[f"cam{index}"]["T_cn_cnm1"]) @ right_from_left
     return right_from_left
 
 
 def _camera_from_imu(fields: Fields) -> np.ndarray:
-    stored = stored_pose(fields.first("T_cam_imu", "T_imu_cam").numbers(16))
+    stored = stored_pose(fields.first("T_cam_imu", "T_imu_cam"))
     return stored if "T_cam_imu" in fields else np.linalg.inv(stored)

@@ -24,7 +24,7 @@ def read(files: list[Fields], request: Request) -> Rig:
     stated = fields.each("Camera.width Camera.height") if "Camera.width" in fields else None
     size = request.size_for(k, stated, off_centre=0.25)  # rectifying a verged rig moves the principal point
     if fields.has("Camera2.fx", "Tlr", "Stereo.T_c1_c2"):
-        left_from_right = stored_pose(fields.first("Stereo.T_c1_c2", "Tlr").numbers(12, 16))
+        left_from_right = stored_pose(fields.first("Stereo.T_c1_c2", "Tlr"))
         return request.rig([_camera(fields, name, size) for name in (left, "Camera2")], np.linalg.inv(left_from_right))
     camera = _camera(fields, left, size)
     if camera.d.any() or camera.model == "equidistant":

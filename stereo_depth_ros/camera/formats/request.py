@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...errors import StereoError
-from ..lens import Camera, checked_rotation, checked_size
+from ..lens import Camera, checked_pose, checked_size
 from ..rig import Rig
+from .fields import Fields
 
 Size = tuple[int, int]
 
@@ -55,12 +56,9 @@ def rectified_camera(size: Sequence[float], p: np.ndarray) -> Camera:
 
 def pose(rotation: ArrayLike, translation: ArrayLike) -> np.ndarray:
     """A 4x4 rigid transform."""
-    return np.vstack([np.column_stack([checked_rotation("the pose's R", rotation), translation]), [0, 0, 0, 1]])
+    return checked_pose("the pose", np.column_stack([np.reshape(rotation, (3, 3)), translation]))
 
 
-def stored_pose(values: np.ndarray) -> np.ndarray:
-    """A 4x4 rigid transform from its first 12 or all 16 numbers."""
-    rows = values.reshape(-1, 4)
-    if len(rows) == 4 and abs(rows[3] - (0, 0, 0, 1)).max() > 1e-6:
-        raise StereoError(f"the last row of a pose is {rows[3].tolist()}, not [0, 0, 0, 1]. Write it row by row")
-    return pose(rows[:3, :3], rows[:3, 3])
+def stored_pose(fields: Fields) -> np.ndarray:
+    """A 4x4 rigid transform from an entry with its first 12 or all 16 numbers."""
+    return checked_pose(fields.where, fields.numbers(12, 16))
