@@ -96,7 +96,7 @@ class Settings(SettingsGroup):
         None, "Depth with a larger sigma becomes unknown.", unit="m", limits=(1e-6, 1e6)
     )
     min_confidence: float = setting(
-        0.8, "Matches less likely to be right become unknown. 0 keeps every match that has a value.", limits=(0, 1)
+        0.7, "Matches less likely to be right become unknown. 0 keeps every match that has a value.", limits=(0, 1)
     )
     uniqueness_ratio: float = setting(
         0.0, "Margin by which the best cost must beat any other that is not next to it.", unit="%", limits=(0, 100)

@@ -29,12 +29,14 @@ FOUND_PLANES = 14
 # Planes of `Cells.values`. Disparities count from LIFT, so that 0 marks the margin, and each is followed by a
 # plane of its trust, from 0 to 1. Filters lead from MEASURED to FILTERED, by way of SPARE.
 MEASURED, SPARE, FILTERED = 0, 2, 4
-LOCAL, NEAR, WIDE = 6, 10, 14  # each starts CONTEXT_PLANES planes: evidence, and its means over two areas
-CONFIDENCE, SIGMA, SLOPE_X, SLOPE_Y = 18, 19, 20, 21
-REJECTION = 22  # the Status of the check that a cell failed, or 0
-DOUBT = 23  # the Status to give if confidence is too low
-VALUE_PLANES = 24
-CONTEXT_PLANES = 4
+LOGIT, LOG_SIGMA = 6, 7  # the rating of FILTERED, before the review
+ANCHOR = 8  # of a sure cell, 256 * its disparity in sixteenths + its brightness, so that one load gives both; else 0
+SLOPE_X, SLOPE_Y = 9, 10
+REJECTION = 11  # the Status of the check that a cell failed, or 0
+CONFIDENCE, SIGMA = 12, 13
+DOUBT = 14  # the Status to give if confidence is too low
+CONTEXT_PLANES = 5
+LOCAL, NEAR, WIDE, VAST, VALUE_PLANES = range(15, 15 + 5 * CONTEXT_PLANES, CONTEXT_PLANES)  # evidence, and its means
 LIFT = 2
 
 

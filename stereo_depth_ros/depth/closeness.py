@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 from . import cells as planes
 from .cells import Cells, keep, row_start, value
-from .filters import direction
 from .lanes import F, Lanes, formula, get, maximum, put, where
 from .pixels import Match, of_cell, reject
 from .status import Status
@@ -13,9 +12,12 @@ SHRINK = 4
 CELL_PX = 8
 
 # The coarse cells' spare planes hold how many full-size pixels a match lies beyond the search range, or 0.
-CLOSE, BESIDE_CLOSE = planes.SPARE, planes.SPARE + 1
+CLOSE, NEAR_CLOSE = planes.SPARE, planes.SPARE + 1
 
 _SURE = 0.8
+_SURE_LOGIT = 0.9
+_CLEAR_MARGIN = 1.5  # over rivals, around the cell: at a quarter of its size a fence has many more aliases
+_GROWTH = 2  # cells
 
 
 class Nearness(NamedTuple):
@@ -32,33 +34,35 @@ def find_close(data: Nearness, row: int, column: Lanes) -> None:
     cells = data.cells
     at = column + row_start(cells.grid, row)
     excess = (value(cells, planes.FILTERED, at) + F(cells.grid.first - planes.LIFT)) * F(SHRINK) - data.last
-    sure = (value(cells, planes.CONFIDENCE, at) > F(_SURE)) & (value(cells, planes.REJECTION, at) == F(0))
+    sure = (value(cells, planes.LOGIT, at) > F(_SURE_LOGIT)) & (value(cells, planes.REJECTION, at) == F(0))
+    sure = sure & (value(cells, planes.NEAR + 1, at) > F(_CLEAR_MARGIN))
     keep(cells, CLOSE, at, where(sure & (excess > F(0)) & (get(data.blocked, (row, column)) == F(0)), excess, F(0)))
 
 
 @formula
 def grow_close(data: tuple[Nearness, Any], row: int, column: Lanes) -> None:
-    """Extend close cells by one, since the coarse search is unsure along an object's outline.
-
-    The image gets their full-size disparities.
-    """
+    """Extend close cells, since the coarse search is unsure along an outline. The image gets their disparities."""
     nearness, disparities = data
     cells = nearness.cells
     at = column + row_start(cells.grid, row)
     excess = value(cells, CLOSE, at)
-    for number in range(4):
-        offset = direction(cells, number, 1)
-        excess = maximum(excess, maximum(value(cells, CLOSE, at + offset), value(cells, CLOSE, at - offset)))
-    keep(cells, BESIDE_CLOSE, at, excess)
+    for down in range(-_GROWTH, _GROWTH + 1):
+        for across in range(-_GROWTH, _GROWTH + 1):
+            excess = maximum(excess, value(cells, CLOSE, at + (down * cells.grid.pitch + across)))
+    keep(cells, NEAR_CLOSE, at, excess)
     put(disparities, (row, column), excess + nearness.last)
 
 
 @formula
 def mark_close(data: tuple[Cells, Match], y: int, x: Lanes) -> None:
-    """Overrule any match in a cell that is clearly close, and a doubtful one beside it."""
+    """Mark the cells that are clearly close, and doubtful pixels near them.
+
+    A sure match near them becomes unknown: it may be the background's, spilt over the object's outline.
+    """
     cells, match = data
-    at, excess = (y, x), of_cell(cells, BESIDE_CLOSE, y, x, CELL_PX)
+    at = (y, x)
     disparity = get(match.disparity, at)
-    doubtful = (disparity != disparity) | (get(match.confidence, at) < F(_SURE))  # noqa: PLR0124 (true for NaN)
-    close = (of_cell(cells, CLOSE, y, x, CELL_PX) > F(SHRINK)) | (doubtful & (excess > F(0)))
-    reject(match, at, close, F(Status.TOO_CLOSE.value))
+    doubtful = (disparity != disparity) | (get(match.confidence, at) < F(_SURE))
+    near = of_cell(cells, NEAR_CLOSE, y, x, CELL_PX)
+    close = (of_cell(cells, CLOSE, y, x, CELL_PX) > F(SHRINK)) | (doubtful & (near > F(0)))
+    reject(match, at, close | (near > F(SHRINK)), where(close, F(Status.TOO_CLOSE.value), F(Status.AMBIGUOUS.value)))

@@ -62,6 +62,18 @@ def own_features(cells: Cells, at: Lanes, column: Lanes) -> tuple[Lanes, ...]:
 
 
 @formula
+def _repetition(cells: Cells, at: Lanes) -> Lanes:
+    """Up to 1 where a strong pattern fits very well at a second disparity too, as on a fence; down to -1 if not."""
+    cost = found(cells, planes.COST, at)
+    rival = minimum(found(cells, planes.RIVAL_COST, at), found(cells, planes.RIGHT_RIVAL_COST, at))
+    below, _, above = _curve(cells, at)
+    depth = maximum(below, above) - cost
+    sharp = clamp((depth - cost * F(0.4) - F(3)) * F(1 / 6), F(0), F(1))
+    # A true match half-way between two disparities costs about half a pixel's `depth` more than an alias on one.
+    return sharp * clamp((depth * F(0.75) - (rival - cost)) * F(0.25), F(-1), F(1))
+
+
+@formula
 def measure(data: Weighing, row: int, column: Lanes) -> None:
     """Write a cell's first disparity and trust, and the evidence that its neighbours will share."""
     cells = data.cells
@@ -75,3 +87,4 @@ def measure(data: Weighing, row: int, column: Lanes) -> None:
     keep(cells, planes.LOCAL + 1, at, minimum(features[3], features[4]))
     keep(cells, planes.LOCAL + 2, at, cost)
     keep(cells, planes.LOCAL + 3, at, features[10])
+    keep(cells, planes.LOCAL + 4, at, _repetition(cells, at))

@@ -7,8 +7,18 @@ from .cells import Cells, found, keep, row_start, value
 from .lanes import F, Lanes, formula, maximum, minimum, where
 
 
-class Pass(NamedTuple):
-    """Which planes a filter reads and writes, and how far it looks."""
+class Spread(NamedTuple):
+    """The first of `planes` planes to read, the first to write, and how far to look."""
+
+    cells: Cells
+    source: int
+    target: int
+    planes: int
+    reach: int
+
+
+class Smoothing(NamedTuple):
+    """The planes of disparity to read and to write, how far to look, and the bend that is taken for an edge."""
 
     cells: Cells
     source: int
@@ -24,7 +34,7 @@ def direction(cells: Cells, number: int, reach: int) -> int:
 
 
 @formula
-def spread_context(data: Pass, row: int, column: Lanes) -> None:
+def spread_context(data: Spread, row: int, column: Lanes) -> None:
     """Average the context planes over nine cells."""
     cells = data.cells
     at = column + row_start(cells.grid, row)
@@ -33,7 +43,7 @@ def spread_context(data: Pass, row: int, column: Lanes) -> None:
         offset = direction(cells, number, data.reach)
         count += found(cells, planes.INSIDE, at + offset) + found(cells, planes.INSIDE, at - offset)
     share = F(1) / maximum(count, F(1))
-    for plane in range(planes.CONTEXT_PLANES):
+    for plane in range(data.planes):
         total = value(cells, data.source + plane, at)
         for number in range(4):
             offset = direction(cells, number, data.reach)
@@ -42,7 +52,7 @@ def spread_context(data: Pass, row: int, column: Lanes) -> None:
 
 
 @formula
-def smooth(data: Pass, row: int, column: Lanes) -> None:
+def smooth(data: Smoothing, row: int, column: Lanes) -> None:
     """Average a disparity with the opposite neighbours that lie on one surface with it.
 
     Taking them in pairs leaves a slanted plane exactly where it is, also beside a gap or an edge.
@@ -60,44 +70,3 @@ def smooth(data: Pass, row: int, column: Lanes) -> None:
         pull, weight = pull + trust * (a + b), weight + trust
     keep(cells, data.target, at, own + F(0.5) * pull / weight)
     keep(cells, data.target + 1, at, (weight + value(cells, source + 1, at) * F(4.5)) * F(1 / 9))
-
-
-@formula
-def _ballot(data: Pass, at: Lanes, offset: int) -> tuple[Lanes, Lanes]:
-    """A neighbour's disparity, and its trust discounted by how different it looks."""
-    cells = data.cells
-    contrast = (found(cells, planes.BRIGHTNESS, at + offset) - found(cells, planes.BRIGHTNESS, at)) * F(1 / 10)
-    trust = value(cells, data.source + 1, at + offset)
-    return value(cells, data.source, at + offset), trust * trust / (F(1) + contrast * contrast)
-
-
-@formula
-def vote(data: Pass, row: int, column: Lanes) -> None:
-    """Replace a doubtful disparity by the one that most trusted, similar-looking neighbours agree on."""
-    cells = data.cells
-    at = column + row_start(cells.grid, row)
-    down, side = data.reach * cells.grid.pitch, data.reach
-    ballots = (
-        _ballot(data, at, 0),
-        _ballot(data, at, -side),
-        _ballot(data, at, side),
-        _ballot(data, at, -down),
-        _ballot(data, at, down),
-        _ballot(data, at, -down - side),
-        _ballot(data, at, -down + side),
-        _ballot(data, at, down - side),
-        _ballot(data, at, down + side),
-    )
-    own, trust = value(cells, data.source, at), value(cells, data.source + 1, at)
-    best, most = own, trust * F(0) - F(1)
-    loyalty = trust / (F(1.01) - trust) * F(0.5)
-    for candidate, _ in ballots:
-        support = where(abs(candidate - own) < data.tolerance, loyalty, F(0))
-        for other, weight in ballots:
-            support += where(abs(candidate - other) < data.tolerance, weight, F(0))
-        wins = (support > most) & (candidate > F(0))
-        best, most = where(wins, candidate, best), where(wins, support, most)
-    stays = abs(best - own) < data.tolerance
-    borrowed = most / (most + F(1))
-    keep(cells, data.target, at, where(stays, own, best))
-    keep(cells, data.target + 1, at, where(stays, maximum(trust, borrowed), borrowed))

@@ -1,6 +1,6 @@
 """The few operations that per-pixel formulas are made of.
 
-A formula is written once and runs in three ways: on SIMD vectors in the CPU kernels (`matching/cpu/vectors.py`
+A formula is written once and runs in three ways: on SIMD vectors in the CPU kernels (`matching/cpu`
 lowers these names), on one pixel a thread in CUDA, and as it stands on NumPy arrays of indices and values.
 It has no branches on data, and wraps its constants in `F` so that no step widens to float64.
 """
@@ -77,7 +77,7 @@ def sqrt(a: Lanes) -> Lanes:
 
 
 def weighted_sums(terms: tuple[Lanes, ...], weights: Any, start: int) -> tuple[Lanes, Lanes]:
-    """Two linear units at once, which halves the loads. From `start`, weights come in pairs: biases, then each term's."""
+    """Two linear units at once, which halves the loads. Weights are in pairs from `start`: biases, then terms'."""
     a, b = weights[start], weights[start + 1]
     for term in terms:
         start += 2

@@ -52,13 +52,13 @@ def expand(data: tuple[Cells, Match], y: int, x: Lanes) -> None:
     disparity = of_cell(cells, planes.FILTERED, y, x, step) + F(grid.first - planes.LIFT)
     disparity += of_cell(cells, planes.SLOPE_X, y, x, step) * (u - floor(u * F(1 / step)) * F(step) - centre)
     disparity += of_cell(cells, planes.SLOPE_Y, y, x, step) * (F(y % step) - centre)
-    rejection = of_cell(cells, planes.REJECTION, y, x, step)
-    unseen = (u - disparity < F(-0.5)) | (u - disparity > F(grid.width - 0.5))
-    doubt = of_cell(cells, planes.DOUBT, y, x, step)
-    explained = (rejection > F(0)) & (doubt != F(Status.NO_TEXTURE.value))
-    put(match.disparity, at, where(unseen | (rejection > F(0)), NAN, disparity))
     put(match.confidence, at, of_cell(cells, planes.CONFIDENCE, y, x, step))
     put(match.sigma_d, at, of_cell(cells, planes.SIGMA, y, x, step))
+    # `of_cell` branches, and NEON code takes apart a comparison's result that lives across a branch.
+    rejection, doubt = of_cell(cells, planes.REJECTION, y, x, step), of_cell(cells, planes.DOUBT, y, x, step)
+    unseen = (u - disparity < F(-0.5)) | (u - disparity > F(grid.width - 0.5))
+    explained = (rejection > F(0)) & (doubt != F(Status.NO_TEXTURE.value))
+    put(match.disparity, at, where(unseen | (rejection > F(0)), NAN, disparity))
     put(match.status, at, where(unseen, F(Status.OUT_OF_VIEW.value), where(explained, rejection, doubt)))
 
 
@@ -87,7 +87,7 @@ def judge(data: tuple[Limits, Match, Match], y: int, x: Lanes) -> None:
     imprecise = beyond | (sigma > limits.max_sigma * shift * shift)
     status = where(imprecise, F(Status.IMPRECISE.value), where(shift > F(0), F(0), F(Status.AT_INFINITY.value)))
     status = where(surely_beyond, F(Status.TOO_FAR.value), status)
-    confident = (disparity == disparity) & (confidence >= limits.min_confidence)  # noqa: PLR0124 (false for NaN)
+    confident = (disparity == disparity) & (confidence >= limits.min_confidence)
     kept, reason = confident & (status != F(Status.IMPRECISE.value)), get(match.status, at)
     published = (reason == F(0)) | (reason == F(Status.TOO_FAR.value)) | (reason == F(Status.AT_INFINITY.value))
     put(result.disparity, at, where(kept, disparity, NAN))

@@ -6,12 +6,11 @@ from . import cells as planes
 from .cells import Cells, found, keep, row_start, value
 from .evidence import Weighing, own_features
 from .filters import direction
-from .lanes import F, Lanes, exp, formula, maximum, minimum, sqrt, where
-from .network import evaluate, probability
+from .lanes import F, Lanes, floor, formula, maximum, minimum, sqrt, where
+from .network import evaluate
 from .status import Status
 
-_FAINT_TEXTURE = 3.5  # in the units of the feature: the root of four summed gradients
-_REPLACED_PX = 2.0
+_SURE_LOGIT = 1.2
 
 
 class Checks(NamedTuple):
@@ -24,14 +23,13 @@ class Checks(NamedTuple):
 
 @formula
 def screen(data: Checks, row: int, column: Lanes) -> None:
-    """Apply the uniqueness and left-right checks. They do not speak of a disparity that the neighbours gave."""
+    """Apply the uniqueness and left-right checks."""
     cells = data.cells
     at = column + row_start(cells.grid, row)
     ambiguous = found(cells, planes.RIVAL_TOTAL, at) <= found(cells, planes.TOTAL, at) * (F(1) + data.uniqueness)
     occluded = abs(found(cells, planes.RIGHT_WINNER, at) - found(cells, planes.WINNER, at)) > data.disp12_max_diff
-    own = abs(value(cells, planes.FILTERED, at) - value(cells, planes.MEASURED, at)) < F(_REPLACED_PX)
-    rejection = where(occluded & own, F(Status.OCCLUDED.value), F(0))
-    keep(cells, planes.REJECTION, at, where(ambiguous & own, F(Status.AMBIGUOUS.value), rejection))
+    rejection = where(occluded, F(Status.OCCLUDED.value), F(0))
+    keep(cells, planes.REJECTION, at, where(ambiguous, F(Status.AMBIGUOUS.value), rejection))
 
 
 @formula
@@ -50,8 +48,8 @@ def _relief(cells: Cells, at: Lanes, reach: int) -> tuple[Lanes, Lanes, Lanes]:
         offset = direction(cells, number, reach)
         a, b = _rise(cells, planes.MEASURED, at + offset, own), _rise(cells, planes.MEASURED, at - offset, own)
         nearer, farther = maximum(nearer, maximum(a, b)), minimum(farther, minimum(a, b))
-        bend += minimum(abs(a + b), F(3))
-    return sqrt(minimum(nearer, F(9))), sqrt(minimum(abs(farther), F(9))), sqrt(bend)
+        bend += minimum(abs(a + b), F(2))
+    return minimum(nearer, F(5)), maximum(farther, F(-5)), bend
 
 
 @formula
@@ -64,12 +62,14 @@ def _slope(cells: Cells, at: Lanes, offset: int) -> Lanes:
 
 
 @formula
-def _context(cells: Cells, first: int, at: Lanes) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+def context(cells: Cells, first: int, at: Lanes) -> tuple[Lanes, ...]:
+    """Trust, margin over rivals, cost, texture and repetition, from the planes that begin at `first`."""
     return (
         value(cells, first, at),
         value(cells, first + 1, at),
         value(cells, first + 2, at),
         value(cells, first + 3, at),
+        value(cells, first + 4, at),
     )
 
 
@@ -82,22 +82,20 @@ def all_features(cells: Cells, at: Lanes, column: Lanes) -> tuple[Lanes, ...]:
         value(cells, planes.FILTERED + 1, at),
         sqrt(minimum(abs(moved), F(4))),
     )
-    context = _context(cells, planes.NEAR, at) + _context(cells, planes.WIDE, at)
-    relief = _relief(cells, at, 1) + _relief(cells, at, 2) + _relief(cells, at, 5)
-    return own_features(cells, at, column) + filtering + context + relief
+    around = context(cells, planes.NEAR, at) + context(cells, planes.WIDE, at) + context(cells, planes.VAST, at)
+    relief = _relief(cells, at, 1) + _relief(cells, at, 3) + _relief(cells, at, 12)
+    return own_features(cells, at, column) + filtering + around + relief
 
 
 @formula
 def rate(data: Weighing, row: int, column: Lanes) -> None:
-    """Write a cell's confidence, sigma and slopes, and the likeliest reason to doubt it."""
+    """Write a cell's rating and slopes, and make it an anchor for its neighbours if it is sure."""
     cells = data.cells
     at = column + row_start(cells.grid, row)
     logit, log_sigma = evaluate(all_features(cells, at, column), data.weights)
-    keep(cells, planes.CONFIDENCE, at, probability(logit))
-    keep(cells, planes.SIGMA, at, exp(log_sigma))
+    anchor = floor(value(cells, planes.FILTERED, at) * F(16) + F(0.5)) * F(256) + found(cells, planes.BRIGHTNESS, at)
+    keep(cells, planes.LOGIT, at, logit)
+    keep(cells, planes.LOG_SIGMA, at, log_sigma)
+    keep(cells, planes.ANCHOR, at, where(logit > F(_SURE_LOGIT), anchor, F(0)))
     keep(cells, planes.SLOPE_X, at, _slope(cells, at, 1))
     keep(cells, planes.SLOPE_Y, at, _slope(cells, at, cells.grid.pitch))
-    rivalled = value(cells, planes.NEAR + 1, at) < F(1)
-    doubt = where(rivalled, F(Status.AMBIGUOUS.value), F(Status.LOW_CONFIDENCE.value))
-    faint = value(cells, planes.NEAR + 3, at) < F(_FAINT_TEXTURE)
-    keep(cells, planes.DOUBT, at, where(faint, F(Status.NO_TEXTURE.value), doubt))

@@ -46,7 +46,7 @@ def cost_volume(left, right, grid, plan):
     return smoothed(smoothed(cost.swapaxes(0, 1)).swapaxes(0, 1))
 
 
-def path(cost, brightness, plan):
+def path(cost, brightness, plan, along_row=False):
     """Aggregate along the first axis."""
     result = cost.copy()
     for i in range(1, len(cost)):
@@ -54,15 +54,15 @@ def path(cost, brightness, plan):
         floor = previous.min(-1, keepdims=True)
         padded = np.pad(previous, ((0, 0), (1, 1)), constant_values=255)
         beside = np.minimum(padded[:, :-2], padded[:, 2:]) + plan.small_penalty
-        jump = plan.large_penalties[abs(brightness[i] - brightness[i - 1])][:, None]
+        jump = plan.large_penalties[256 * along_row + abs(brightness[i] - brightness[i - 1])][:, None]
         result[i] = np.minimum(cost[i] + np.minimum(np.minimum(previous, beside) - floor, jump), 255)
     return result
 
 
 def four_paths(cost, brightness, plan):
     across, across_brightness = cost.swapaxes(0, 1), brightness.T
-    rightward = path(across, across_brightness, plan).swapaxes(0, 1)
-    leftward = path(across[::-1], across_brightness[::-1], plan)[::-1].swapaxes(0, 1)
+    rightward = path(across, across_brightness, plan, True).swapaxes(0, 1)
+    leftward = path(across[::-1], across_brightness[::-1], plan, True)[::-1].swapaxes(0, 1)
     downward, upward = [], []
     for begin in range(0, len(cost), plan.band_rows):
         end = begin + plan.band_rows
@@ -114,7 +114,7 @@ def search(left, right, grid, plan):
         planes.RIGHT_WINNER: views[:, 0],
         planes.RIGHT_RIVAL_COST: views[:, 1],
         planes.BRIGHTNESS: brightness,
-        planes.TEXTURE: sum(abs(gradient(left, y + dy, x + dx) - 128) for dy, dx in plan.taps),
+        planes.TEXTURE: np.minimum(sum(abs(gradient(left, y + dy, x + dx) - 128) for dy, dx in plan.taps), 255),
         planes.INSIDE: np.ones_like(winner),
     }
     return np.array([found[plane] for plane in range(planes.FOUND_PLANES)])

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from ...depth import cells as planes
-from ...depth.cells import without_margins
+from ...depth.cells import value, without_margins
 from ...matching.alternatives.matcher import Alternative
 from ...matching.alternatives.methods import estimated
 from ...matching.alternatives.rating import features
@@ -16,7 +16,7 @@ from ...matching.cpu.device import Cpu
 from ...matching.sgm.matcher import Sgm
 from ...settings import Settings
 from .examples import Example
-from .sgm import _observe
+from .sgm import observe
 from .training import Observations, train
 
 _UNITS = 16
@@ -48,7 +48,12 @@ def _seen(device: Cpu, settings: Settings, example: Example, rng: np.random.Gene
     matcher = Alternative(device, example.left.shape, range(example.disparities), settings, indifferent, method)
     matcher.match(example.left, example.right)
     rating = matcher.rating
-    return _observe(example, rating.cells, planes.FILTERED, lambda _, at, x: features(rating, at, x))
+    return observe(
+        example,
+        rating.cells,
+        lambda cells, at, x: (value(cells, planes.FILTERED, at), features(rating, at, x)),
+        passed_checks=True,
+    )
 
 
 def fit_alternative(settings: Settings, examples: Sequence[Example], steps: int) -> np.ndarray:
@@ -56,4 +61,4 @@ def fit_alternative(settings: Settings, examples: Sequence[Example], steps: int)
     device, rng = Cpu(1), np.random.default_rng(0)
     strips = [_strip(example, rng) for example in (examples[::3] if settings.matcher == "graph_cut" else examples)]
     seen = [_seen(device, settings, strip, rng) for strip in strips if not np.isnan(strip.disparity).all()]
-    return train(Observations(*map(np.concatenate, zip(*seen, strict=True))), _UNITS, steps)
+    return train(seen, _UNITS, steps)

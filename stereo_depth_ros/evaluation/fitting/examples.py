@@ -11,13 +11,20 @@ from ...errors import StereoError
 from ...recordings.datasets import Sample, read_dataset
 from ..scenes.failures import DISPARITY_RANGE, failure_scene
 from ..scenes.variety import random_scene
+from . import cutouts
 
 _FIRST_SEED = 1000  # tests and the docs' tables use lower ones
 _SPOILED_COPIES = 7
 _RANDOM_SCENES = 110
-_FAILURES = ("blank_wall", "sky", "bricks", "fence", "railing", "thin_poles", "too_close") * 3
-_PATTERNS = 60
-_UNRELATED = 16
+_FAILURES = ("blank_wall", "sky", "bricks", "fence", "railing", "sky", "too_close") * 3
+_HAZARDS = {cutouts.fence: 400, cutouts.skyline: 70, cutouts.too_close: 30, cutouts.unrelated: 12}
+_POLES = 50
+_DOTTED = 4
+_UNRELATED = 10
+
+# What a wrong pixel costs if it is too near, and if too far. A missed obstacle is worse than a thickened one;
+# in the scenes where stereo must say that it does not know, every wrong pixel counts heavily.
+_EVERYDAY, _HAZARD = (0.4, 2.0), (5.0, 5.0)
 
 _Rng = np.random.Generator
 
@@ -32,6 +39,7 @@ class Example:
     disparities: int
     weight: float = 1.0  # how many of its pixels to use, relative to other examples
     exact: bool = True
+    costs: tuple[float, float] = _EVERYDAY
 
 
 def _example(sample: Sample) -> Example:
@@ -100,36 +108,6 @@ def _spoiled(example: Example, other: Example, rng: _Rng) -> Example:
     return example
 
 
-def _pattern(rng: _Rng) -> Example:
-    """Stripes that repeat exactly, alone or as a panel on a textured wall: the hardest case for any matcher."""
-    period, disparity, behind = np.exp(rng.uniform(np.log(4), np.log(48))), rng.uniform(6, 60), rng.integers(1, 6)
-    if rng.random() < 0.5:
-        period, disparity = round(period), round(disparity)
-    y, x = np.indices((240, 400), np.float32)
-    sharpness, duty, contrast = rng.choice([1, 4, 30]), rng.uniform(-0.7, 0.7), rng.uniform(15, 100)
-    margin_x, margin_y = rng.uniform(20, 90, 2) * (rng.random(2) < 0.5) - 1e3 * (rng.random() < 0.3)
-    wall, noise = _grain(rng, (240, 410)), rng.uniform(0.5, 4) * (rng.random() < 0.75)
-
-    def view(shift: float, wall_shift: int) -> tuple[np.ndarray, np.ndarray]:
-        panel = (abs(x + shift - 200) < (200 - margin_x if margin_x else 1e3)) & (abs(y - 120) <= 120 - margin_y)
-        stripes = 128 + contrast * np.tanh(sharpness * (np.sin(2 * np.pi * (x + shift) / period) + duty))
-        image = np.where(panel, stripes, wall[:, wall_shift : wall_shift + 400]) + rng.normal(0, noise, x.shape)
-        return image.round().clip(0, 255).astype(np.uint8), panel
-
-    (left, panel), (right, _) = view(0, 0), view(disparity, behind)
-    return Example(left, right, np.where(panel, disparity, behind).astype(np.float32), 64, 0.3)
-
-
-def _grain(rng: _Rng, shape: tuple[int, int]) -> np.ndarray:
-    grain = cv2.GaussianBlur(rng.normal(size=shape), (0, 0), np.exp(rng.uniform(-1, 1.2)))
-    return (128 + grain * rng.uniform(10, 50) / grain.std()).clip(0, 255).astype(np.uint8)
-
-
-def _unrelated(left: np.ndarray, right: np.ndarray) -> Example:
-    right = cv2.resize(right, left.shape[::-1])
-    return Example(left, right, np.full(left.shape, np.inf, np.float32), 64, 0.5)
-
-
 def examples(data: Path) -> Iterator[Example]:
     """Every example, always the same ones. `data` holds folders whose names begin with "middlebury"."""
     real = [_example(sample) for folder in sorted(data.glob("middlebury*")) for sample in read_dataset(folder)]
@@ -148,11 +126,12 @@ def examples(data: Path) -> Iterator[Example]:
         yield _spoiled(example, any_real(), rng) if number % 3 == 0 else example
     for number, name in enumerate(_FAILURES):
         sample = failure_scene(name, _FIRST_SEED + number)
-        yield Example(sample.left, sample.right, sample.disparity, DISPARITY_RANGE, 0.7)
-    yield from (_pattern(rng) for _ in range(_PATTERNS))
-    for number in range(_UNRELATED):
-        yield (
-            _unrelated(any_real().left, any_real().right[::-1])
-            if number % 2
-            else _unrelated(_grain(rng, (240, 400)), _grain(rng, (240, 400)))
-        )
+        yield Example(sample.left, sample.right, sample.disparity, DISPARITY_RANGE, 1.5, costs=_HAZARD)
+    yield from (replace(_example(failure_scene("ir_dots", _FIRST_SEED + seed)), weight=2) for seed in range(_DOTTED))
+    for make, count in _HAZARDS.items():
+        yield from (Example(*make(rng), 64, 0.3, costs=_HAZARD) for _ in range(count))
+    yield from (Example(*cutouts.poles(rng), 64, 1.5, costs=(0.3, 1.0)) for _ in range(_POLES))
+    for _ in range(_UNRELATED):
+        left = any_real().left
+        right, no_answer = cv2.resize(any_real().right[::-1], left.shape[::-1]), np.full(left.shape, np.inf, np.float32)
+        yield Example(left, right, no_answer, 64, 0.7, costs=_HAZARD)

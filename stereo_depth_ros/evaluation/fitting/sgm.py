@@ -1,4 +1,4 @@
-"""Fitting a preset's two networks. The first steers the filters, whose results the second reads."""
+"""Fitting a preset's three networks, each on what the ones before it leave."""
 
 from collections.abc import Callable, Sequence
 
@@ -8,49 +8,62 @@ from ...depth import cells as planes
 from ...depth.cells import Cells, row_start, value
 from ...depth.evidence import own_features
 from ...depth.rating import all_features
+from ...depth.review import opinion
 from ...matching.cpu.device import Cpu
 from ...matching.sgm.coefficients import Coefficients
 from ...matching.sgm.matcher import Sgm
+from ...matching.sgm.plan import PRESETS
 from ...settings import Settings
 from .examples import Example
 from .training import Observations, train
 
 _PIXELS = 3000
-_TRUST_UNITS = 8
-_RATING_UNITS = {"fast": 16, "balanced": 20, "accurate": 32}
+_CALIBRATION_PX = 0.12  # the error in disparity that even a well calibrated rig has, and that no image shows
+_HIDDEN_UNITS = {"fast": (8, 20, 10), "balanced": (8, 18, 10), "accurate": (12, 32, 24)}
+
+Reader = Callable[[Cells, np.ndarray, np.ndarray], tuple[np.ndarray, tuple[np.ndarray, ...]]]
+"""From cells, their indices and their columns to their disparities and a network's features."""
 
 
-def _observe(
-    example: Example, cells: Cells, plane: int, features: Callable[..., tuple[np.ndarray, ...]]
-) -> Observations:
-    """The features at some random pixels whose match is in view, and the errors of a plane of disparities."""
+def _readers(preset: str) -> dict[str, Reader]:
+    fills = PRESETS[preset].fills
+    return {
+        "trust": lambda cells, at, column: (value(cells, planes.MEASURED, at), own_features(cells, at, column)),
+        "rating": lambda cells, at, column: (value(cells, planes.FILTERED, at), all_features(cells, at, column)),
+        "review": lambda cells, at, _: opinion(cells, at, fills),
+    }
+
+
+def observe(example: Example, cells: Cells, read: Reader, *, passed_checks: bool) -> Observations:
+    """The features and errors at some random pixels whose match is in view."""
     grid, rng = cells.grid, np.random.default_rng(example.left[0, :8])
     known = np.flatnonzero(~np.isnan(example.disparity))
     y, x = np.divmod(rng.choice(known, int(_PIXELS * example.weight)), grid.width)
     at = row_start(grid, y // grid.step) + x // grid.step
-    disparity = value(cells, plane, at) - planes.LIFT
+    disparity, features = read(cells, at, x // grid.step)
+    disparity = disparity - planes.LIFT
     for slope, position in (planes.SLOPE_X, x), (planes.SLOPE_Y, y):
-        disparity += value(cells, slope, at) * (position % grid.step - (grid.step - 1) / 2)
+        disparity = disparity + value(cells, slope, at) * (position % grid.step - (grid.step - 1) / 2)
     used = x - disparity > -grid.step
-    if plane == planes.FILTERED:
+    if passed_checks:
         used &= value(cells, planes.REJECTION, at) == 0
-    error_px = np.abs(disparity - example.disparity[y, x]).astype(np.float32)
-    table = np.stack(features(cells, at, x // grid.step), 1)
-    return Observations(table[used], error_px[used], np.full(used.sum(), example.exact))
+    error_px = (disparity - example.disparity[y, x] + rng.normal(0, _CALIBRATION_PX, len(x))).astype(np.float32)
+    cost = np.where(error_px > 0, *example.costs).astype(np.float32)
+    return Observations(
+        np.stack(features, 1)[used], np.abs(error_px[used]), cost[used], np.full(used.sum(), example.exact)
+    )
 
 
 def fit_preset(preset: str, examples: Sequence[Example], steps: int) -> Coefficients:
-    """Match every example twice, and train one network each time."""
-    device, settings, indifferent = Cpu(), Settings(preset=preset), np.zeros(2, np.float32)
-
-    def observe(trust: np.ndarray, plane: int, features: Callable[..., tuple[np.ndarray, ...]]) -> Observations:
+    """Match every example once for each network, and train it."""
+    device = Cpu()
+    fitted = Coefficients(*np.zeros((3, 2), np.float32))  # no hidden units: no opinion
+    for (name, read), units in zip(_readers(preset).items(), _HIDDEN_UNITS[preset], strict=True):
         seen = []
         for example in examples:
-            sgm = Sgm(
-                device, example.left.shape, range(example.disparities), settings, Coefficients(trust, indifferent)
-            )
-            seen.append(_observe(example, sgm.rate_cells(example.left, example.right), plane, features))
-        return Observations(*map(np.concatenate, zip(*seen, strict=True)))
-
-    trust = train(observe(indifferent, planes.MEASURED, own_features), _TRUST_UNITS, steps // 4)
-    return Coefficients(trust, train(observe(trust, planes.FILTERED, all_features), _RATING_UNITS[preset], steps))
+            sgm = Sgm(device, example.left.shape, range(example.disparities), Settings(preset=preset), fitted)
+            cells = sgm.rate_cells(example.left, example.right)
+            checked = name == "review" and not PRESETS[preset].fills
+            seen.append(observe(example, cells, read, passed_checks=checked))
+        fitted = fitted._replace(**{name: train(seen, units, steps)})
+    return fitted

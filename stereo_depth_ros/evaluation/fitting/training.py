@@ -1,5 +1,6 @@
 """Training `depth.network` with Adam, in NumPy."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from ...depth.network import probability
 
 WRONG_PX = 2.0
-_COVERAGE = 0.68
+_COVERAGE = 0.72  # of right pixels, so that about 68% of all published ones are covered
 _BATCH = 1024
 
 
@@ -16,22 +17,24 @@ class Observations(NamedTuple):
 
     features: np.ndarray
     error_px: np.ndarray  # inf where no disparity can be right
+    cost: np.ndarray  # of being wrong, relative to the gain of being right
     exact: np.ndarray  # whether the truth is fine enough to fit sigma to
 
 
-def _output_gradient(outputs: np.ndarray, error_px: np.ndarray, exact: np.ndarray) -> np.ndarray:
+def _output_gradient(outputs: np.ndarray, error_px: np.ndarray, cost: np.ndarray, exact: np.ndarray) -> np.ndarray:
     """Of cross-entropy for confidence, and of the quantile loss for log sigma, which leaves out gross mismatches."""
     right = error_px <= WRONG_PX
+    weight = np.where(right, np.float32(1), cost)
     confidence = probability(outputs[:, 0])
     covered = np.log(error_px + np.float32(1e-3)) < outputs[:, 1]
     # Sigma matters where depth is published.
     sigma = (covered - np.float32(_COVERAGE)) * (right & exact) * confidence * np.float32(0.4)
-    return np.stack([confidence - right, sigma], 1) / len(outputs)
+    return np.stack([(confidence - right) * weight, sigma], 1) / len(outputs)
 
 
-def train(seen: Observations, hidden: int, steps: int) -> np.ndarray:
+def train(observed: Sequence[Observations], hidden: int, steps: int) -> np.ndarray:
     """The flat weights of a network with an even number of `hidden` units."""
-    rng = np.random.default_rng(0)
+    rng, seen = np.random.default_rng(0), Observations(*map(np.concatenate, zip(*observed, strict=True)))
     mean, spread = seen.features.mean(0, np.float64), seen.features.std(0, np.float64) + 1e-3
     inputs = ((seen.features - mean) / spread).astype(np.float32)
     shapes = (inputs.shape[1], hidden), (hidden,), (hidden, 2), (2,)
@@ -42,7 +45,7 @@ def train(seen: Observations, hidden: int, steps: int) -> np.ndarray:
         rows = rng.integers(len(inputs), size=_BATCH)
         batch = inputs.take(rows, 0)
         active = np.maximum(batch @ into + bias, 0)
-        at_output = _output_gradient(active @ out + out_bias, seen.error_px[rows], seen.exact[rows])
+        at_output = _output_gradient(active @ out + out_bias, *(column[rows] for column in seen[1:]))
         at_hidden = at_output @ out.T * (active > 0)
         gradients = batch.T @ at_hidden, at_hidden.sum(0), active.T @ at_output, at_output.sum(0)
         rate = 0.008 * min(step / 200, 1 - step / steps)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...depth import cells as planes
 from ...depth.cells import Cells, Grid
-from ...depth.filters import Pass, spread_context
+from ...depth.filters import Spread, spread_context
 from ...depth.lanes import F
 from ...depth.pixels import Match, expand
 from ...depth.rating import Checks, screen
@@ -16,7 +16,7 @@ from ...settings import Settings
 from ..cpu.device import Cpu
 from .costs import COSTS, prepare
 from .methods import METHODS, Bench, Method
-from .rating import Rating, gather, rate_map, shipped
+from .rating import SHARED_PLANES, Rating, gather, rate_map, shipped
 
 _NEAR_PX, _WIDE_PX = 2, 7
 _NO_UNIQUENESS = F("nan")  # fails no comparison
@@ -68,5 +68,6 @@ class Alternative:
 
     def _rate(self) -> None:
         cells = self.rating.cells
-        self._each((spread_context, Pass(cells, planes.LOCAL, planes.NEAR, _NEAR_PX, F(0))))
-        self._each((spread_context, Pass(cells, planes.NEAR, planes.WIDE, _WIDE_PX, F(0))), (rate_map, self.rating))
+        self._each((spread_context, Spread(cells, planes.LOCAL, planes.NEAR, SHARED_PLANES, _NEAR_PX)))
+        wide = Spread(cells, planes.NEAR, planes.WIDE, SHARED_PLANES, _WIDE_PX)
+        self._each((spread_context, wide), (rate_map, self.rating))

@@ -18,7 +18,8 @@ from ...depth.status import Status
 FILE = Path(__file__).with_name("coefficients.json")
 
 # The evidence that neighbours share, counted from the planes LOCAL, NEAR and WIDE.
-_MARGIN, _COST, _TEXTURE, _AGREEMENT = range(planes.CONTEXT_PLANES)
+SHARED_PLANES = 4
+_MARGIN, _COST, _TEXTURE, _AGREEMENT = range(SHARED_PLANES)
 _FAINT_TEXTURE = 1.5
 _SLIM_MARGIN = 0.1
 

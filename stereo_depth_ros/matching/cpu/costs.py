@@ -2,13 +2,11 @@
 
 from typing import Any
 
-import numpy as np
-
 from ...depth.cells import Grid
 from ...depth.lanes import formula, minimum, put, where
 from ..sgm.plan import CENSUS, GRADIENT_CAP, REACH, UNSEEN_COST, Plan
 from .scratch import Scratch, cell_start
-from .vectors import LANES, average, count_bits, load, span, spread, store, subtract_saturating, widen
+from .vectors import LANES, add_saturating, average, count_bits, load, span, spread, store, subtract_saturating, widen
 
 
 @formula
@@ -33,6 +31,16 @@ def copy_rows(image: Any, top: int, count: int, shift: int, lines: Any, line: in
 
 
 @formula
+def _distance(a: Any, b: Any) -> Any:
+    return subtract_saturating(a, b) | subtract_saturating(b, a)
+
+
+@formula
+def _tap_start(plan: Plan, tap: int, top: int, line: int) -> Any:
+    return (top + REACH + load(plan.taps, 2 * tap)) * line + REACH + load(plan.taps, 2 * tap + 1)
+
+
+@formula
 def _column_sum(lines: Any, at: Any, line: int) -> Any:
     middle = widen(load(lines, at))
     return widen(load(lines, at - line)) + middle + middle + widen(load(lines, at + line))
@@ -42,7 +50,7 @@ def _column_sum(lines: Any, at: Any, line: int) -> Any:
 def describe(lines: Any, top: int, length: int, plan: Plan, line: int, taps: Any) -> None:
     """Fill `taps` with four lines of census bits and four of gradient, for cells whose first pixel row is `top`."""
     for tap in range(4):
-        start = (top + REACH + load(plan.taps, 2 * tap)) * line + REACH + load(plan.taps, 2 * tap + 1)
+        start = _tap_start(plan, tap, top, line)
         for x in range(0, length, LANES):
             at = span(start + x)
             centre, bits = load(lines, at), spread(0)
@@ -55,22 +63,18 @@ def describe(lines: Any, top: int, length: int, plan: Plan, line: int, taps: Any
 
 
 @formula
-def brightness(lines: Any, top: int, x: int, plan: Plan, line: int) -> int:
-    """The mean of a cell's taps."""
-    total = 0
-    for tap in range(4):
-        y = top + REACH + load(plan.taps, 2 * tap)
-        total += np.int64(load(lines, y * line + x + REACH + load(plan.taps, 2 * tap + 1)))
-    return total >> 2
-
-
-@formula
-def texture(scratch: Scratch, x: int) -> int:
-    """The summed strength of a cell's gradients."""
-    total = 0
-    for tap in range(4, 8):
-        total += abs(np.int64(load(scratch.left_taps, tap * scratch.line + x)) - 128)
-    return total
+def summarise(scratch: Scratch, top: int, length: int, plan: Plan) -> None:
+    """Add two lines to the left descriptors: the mean of a cell's taps, and the summed strength of their gradients."""
+    line = scratch.line
+    for x in range(0, length, LANES):
+        levels, texture = widen(spread(0)), spread(0)
+        for tap in range(4):
+            levels += widen(load(scratch.left, span(_tap_start(plan, tap, top, line) + x)))
+            texture = add_saturating(
+                texture, _distance(load(scratch.left_taps, span((4 + tap) * line + x)), spread(128))
+            )
+        put(scratch.left_taps, span(8 * line + x), levels >> 2)
+        put(scratch.left_taps, span(9 * line + x), texture)
 
 
 @formula
@@ -89,7 +93,7 @@ def _cost(scratch: Scratch, census: Any, gradients: Any, at: Any) -> Any:
     for tap in range(4):
         bits += count_bits(load(scratch.right_taps, at + tap * scratch.line) ^ census[tap])
         right, left = load(scratch.right_taps, at + (4 + tap) * scratch.line), gradients[tap]
-        steps += minimum(subtract_saturating(left, right) | subtract_saturating(right, left), GRADIENT_CAP)
+        steps += minimum(_distance(left, right), GRADIENT_CAP)
     return where(load(scratch.unseen, at) > 127, UNSEEN_COST, bits + bits + steps)
 
 

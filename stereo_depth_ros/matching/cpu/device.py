@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
+from inspect import signature
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from ..sgm.plan import Plan
 from .scratch import Scratch
 from .search import search_band
 from .speckles import remove_speckles
-from .vectors import LANES, span
+from .vectors import LANES, align_stack, span, whole_span
 
 _SCRATCH_BYTES = 400_000_000
 """Working memory for the bands in flight, at one cell a pixel. It limits the threads on very large searches."""
@@ -26,11 +27,22 @@ _LEAST_SHARE = 10_000
 
 @cache
 def over_rows(stage: Stage) -> Any:
-    """The kernel that runs a stage on some rows, a vector at a time."""
+    """The kernel that runs a stage on some rows, a vector at a time.
+
+    A stage on pixels is compiled twice, for whole vectors and for a row's tail: where a comparison's result crosses
+    the branch around a tail, LLVM takes it apart lane by lane for NEON. Planes of cells are padded, and have no tails.
+    """
+    on_pixels = "x" in signature(stage).parameters
 
     def rows(data: Any, begin: int, end: int, width: int) -> None:
+        align_stack()
         for y in range(begin, end):
-            for x in range(0, width, LANES):
+            tail = 0
+            if on_pixels:
+                tail = width - width % LANES
+                for x in range(0, tail, LANES):
+                    stage(data, y, whole_span(x))
+            for x in range(tail, width, LANES):
                 stage(data, y, span(x))
 
     rows.__qualname__ = stage.__name__  # names its files in the cache

@@ -12,10 +12,10 @@ from .vectors import LANES, add_saturating, least, load, span, spread, store
 
 
 @formula
-def _large_penalty(scratch: Scratch, plan: Plan, a: int, b: int) -> Any:
+def _large_penalty(scratch: Scratch, plan: Plan, a: int, b: int, table: int) -> Any:
     """P2 between two cells: smaller across an edge, where depth is more likely to jump."""
     step = np.int64(load(scratch.brightness, a)) - np.int64(load(scratch.brightness, b))
-    return load(plan.large_penalties, abs(step))
+    return load(plan.large_penalties, 256 * table + abs(step))
 
 
 @formula
@@ -37,22 +37,22 @@ def _advance(scratch: Scratch, path: Any, source: int, target: int, cost: int, f
 
 @formula
 def along_columns(
-    scratch: Scratch, grid: Grid, plan: Plan, path: Any, floors: Any, slots: Any, cost_row: int, rows: Any
+    scratch: Scratch, plan: Plan, path: Any, floors: Any, columns: Any, slots: Any, cost_row: int, rows: Any
 ) -> None:
     """Extend a vertical path between two `slots` of its array and two `rows` of brightness; equal rows start it."""
-    columns = grid.columns
-    for column in range(columns):
-        p2 = _large_penalty(scratch, plan, rows[0] * columns + column, rows[1] * columns + column)
+    count = scratch.columns
+    for column in columns:
+        p2 = _large_penalty(scratch, plan, rows[0] * count + column, rows[1] * count + column, 0)
         source, target = cell_start(scratch, slots[0], column), cell_start(scratch, slots[1], column)
-        cost, floor = cell_start(scratch, cost_row, column), load(floors, slots[0] * columns + column)
+        cost, floor = cell_start(scratch, cost_row, column), load(floors, slots[0] * count + column)
         floor = _advance(scratch, path, source, target, cost, floor, plan.small_penalty, p2 * (rows[0] != rows[1]))
-        store(floors, slots[1] * columns + column, floor)
+        store(floors, slots[1] * count + column, floor)
 
 
 @formula
 def _along_row(scratch: Scratch, plan: Plan, path: Any, floors: Any, columns: Any, cost_row: int, bright: int) -> None:
     before, column = columns
-    p2 = _large_penalty(scratch, plan, bright + before, bright + column) * (before != column)
+    p2 = _large_penalty(scratch, plan, bright + before, bright + column, 1) * (before != column)
     source, target = cell_start(scratch, 0, before), cell_start(scratch, 0, column)
     cost = cell_start(scratch, cost_row, column)
     store(floors, column, _advance(scratch, path, source, target, cost, load(floors, before), plan.small_penalty, p2))

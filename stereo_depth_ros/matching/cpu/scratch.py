@@ -14,16 +14,20 @@ from ...depth.lanes import formula
 from ..sgm.plan import REACH, RIVAL_DISTANCE, Plan
 from .vectors import LANES
 
+TILE = 16
+"""Cells that go through the last steps together, so that their paths stay in the first-level cache."""
+
 
 class Scratch(NamedTuple):
     """Flat byte arrays, unless said otherwise. A row of costs has `row` elements and a row of pixels `line`."""
 
+    columns: int
     lanes: int  # disparities, padded
     row: int
     line: int
     left: Any  # the band's pixels, with the image's edges repeated
     right: Any
-    left_taps: Any  # one row of descriptors, as eight lines
+    left_taps: Any  # one row of descriptors, as eight lines; on the left, brightness and texture follow
     right_taps: Any
     brightness: Any  # of each cell in the band and its warm-up rows
     unseen: Any  # 255 at the positions of a right row that lie outside the image
@@ -39,7 +43,8 @@ class Scratch(NamedTuple):
     downward_least: Any
     rightward_least: Any
     leftward_least: Any
-    totals: Any
+    totals: Any  # one tile
+    rival_lines: Any
     right_rivals: Any
     claims: Any  # int32
 
@@ -59,16 +64,18 @@ class Scratch(NamedTuple):
         )
         path_rows = plan.band_rows + 2, 2, 1, 1
         return cls(
+            grid.columns,
             lanes,
             row,
             line,
-            *map(_aligned, (pixels, pixels, 8 * line, 8 * line, rows * grid.columns)),
+            *map(_aligned, (pixels, pixels, 10 * line, 8 * line, rows * grid.columns)),
             *(mask * np.uint8(255) for mask in masks),
             _aligned(2 * lanes + 2 * row),
             _aligned((plan.band_rows + plan.warm_up_rows + 1) * row),
             *(_aligned(count * row) for count in path_rows),
             *(_aligned(count * grid.columns) for count in path_rows),
-            _aligned(row),
+            _aligned(TILE * (lanes + LANES) + LANES),
+            _aligned(LANES * line),
             _aligned(line),
             np.empty(line, np.int32),
         )

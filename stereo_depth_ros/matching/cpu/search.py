@@ -7,11 +7,11 @@ from ...depth import cells as planes
 from ...depth.cells import Cells, row_start
 from ...depth.lanes import formula
 from ..sgm.plan import REACH, Plan
-from .costs import add_cost_row, brightness, copy_rows, describe, texture
+from .costs import add_cost_row, copy_rows, describe, summarise
 from .paths import along_columns, along_rows
-from .scratch import Scratch
-from .vectors import store
-from .winners import choose, record
+from .scratch import TILE, Scratch
+from .vectors import align_stack, load, store
+from .winners import choose, record, view_from_right
 
 
 @formula
@@ -23,13 +23,14 @@ def _describe_row(scratch: Scratch, cells: Cells, plan: Plan, row: int, rows: An
     describe(scratch.right, y, grid.columns * grid.step + scratch.lanes, plan, scratch.line, scratch.right_taps)
     if row < top:
         return
+    summarise(scratch, y, grid.columns * grid.step, plan)
     for column in range(grid.columns):
-        level = brightness(scratch.left, y, column * grid.step, plan, scratch.line)
+        level = load(scratch.left_taps, 8 * scratch.line + column * grid.step)
         store(scratch.brightness, (row - top) * grid.columns + column, level)
         if begin <= row < end:
             at = row_start(grid, row) + column
             record(cells, planes.BRIGHTNESS, at, level)
-            record(cells, planes.TEXTURE, at, texture(scratch, column * grid.step))
+            record(cells, planes.TEXTURE, at, load(scratch.left_taps, 9 * scratch.line + column * grid.step))
 
 
 @formula
@@ -47,7 +48,8 @@ def _sweep_up(scratch: Scratch, cells: Cells, plan: Plan, rows: Any) -> None:
         if begin <= row < bottom:
             slots = _upward_slot(plan, row + 1, begin, end), _upward_slot(plan, row, begin, end)
             between = min(row + 1, bottom - 1) - top, row - top
-            along_columns(scratch, cells.grid, plan, scratch.upward, scratch.upward_least, slots, cost_row, between)
+            columns = range(scratch.columns)
+            along_columns(scratch, plan, scratch.upward, scratch.upward_least, columns, slots, cost_row, between)
 
 
 @formula
@@ -55,15 +57,22 @@ def _sweep_down(scratch: Scratch, cells: Cells, plan: Plan, rows: Any) -> None:
     top, begin, end, _ = rows
     for row in range(end - top):
         slots, between = (1 - (row & 1), row & 1), (max(row - 1, 0), row)
-        along_columns(scratch, cells.grid, plan, scratch.downward, scratch.downward_least, slots, row, between)
-        if top + row >= begin:
+        start, decides = row_start(cells.grid, top + row), top + row >= begin
+        if decides:
             along_rows(scratch, cells.grid, plan, row)
-            choose(scratch, cells, row_start(cells.grid, top + row), row, row & 1, top + row - begin)
+        for first in range(0, scratch.columns, TILE):
+            tile = range(first, min(first + TILE, scratch.columns))
+            along_columns(scratch, plan, scratch.downward, scratch.downward_least, tile, slots, row, between)
+            if decides:
+                choose(scratch, cells, start, tile, row, row & 1, top + row - begin)
+        if decides:
+            view_from_right(scratch, cells, start)
 
 
 @kernel(_nrt=False)
 def search_band(left: Any, right: Any, cells: Cells, plan: Plan, scratch: Scratch, begin: int) -> None:
     """Fill the planes of `found` for the band whose first row is `begin`."""
+    align_stack()
     grid = cells.grid
     end = min(begin + plan.band_rows, grid.rows)
     top, bottom = max(begin - plan.warm_up_rows, 0), min(end + plan.warm_up_rows, grid.rows)

@@ -49,10 +49,10 @@ def _label(cells: Cells, step_px: F, runs: Any, parents: Any) -> None:
                     root = _root(parents, run)
                     store(parents, root, load(parents, root) - 1)
                 above = load(runs, at - grid.pitch)
-                if above >= 0 and above != joined:
-                    if abs(disparity - load(cells.values, disparities + at - grid.pitch)) <= step_px:
-                        _join(parents, run, above)
-                        joined = above
+                rise = disparity - load(cells.values, disparities + at - grid.pitch)
+                if above >= 0 and above != joined and abs(rise) <= step_px:
+                    _join(parents, run, above)
+                    joined = above
             store(runs, at, run)
             before = disparity
 

@@ -1,4 +1,4 @@
-"""The fitted weights of each preset's two networks."""
+"""The fitted weights of each preset's three networks."""
 
 import json
 from functools import cache
@@ -14,7 +14,8 @@ class Coefficients(NamedTuple):
     """Flat float32 weights, laid out as `depth.network.evaluate` reads them."""
 
     trust: np.ndarray  # from a cell's own evidence, for the filters
-    rating: np.ndarray  # confidence and sigma
+    rating: np.ndarray  # from that and its surroundings
+    review: np.ndarray  # from the rating and the sure cells around: the published confidence and sigma
 
 
 @cache

@@ -1,19 +1,20 @@
 """Census SGM, from two images to a rated disparity for each cell and each pixel."""
 
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from ...depth import cells as planes
-from ...depth import filters
 from ...depth.cells import Cells, Grid, without_margins
 from ...depth.device import Job
 from ...depth.evidence import Weighing, measure
-from ...depth.filters import Pass, spread_context
+from ...depth.filters import Smoothing, Spread, smooth, spread_context
 from ...depth.lanes import F
 from ...depth.pixels import Match, expand
 from ...depth.rating import Checks, rate, screen
+from ...depth.review import Review, review
 from ...settings import Settings
 from .coefficients import Coefficients, shipped
 from .device import SgmDevice
@@ -37,11 +38,12 @@ class Sgm:
         without_margins(grid, found)[planes.INSIDE] = 1
         values = np.zeros(planes.VALUE_PLANES * grid.size, np.float32)
         self.device, self.cells = device, Cells(grid, device.upload(found), device.upload(values))
-        trust, rating = (Weighing(self.cells, device.upload(part)) for part in coefficients or shipped(settings.preset))
+        weights = Coefficients(*map(device.upload, coefficients or shipped(settings.preset)))
         self._each = partial(device.each, (grid.rows, grid.columns))
         self._search = device.searcher(self.cells, Plan.of(preset, grid))
-        self._rounds = [[(measure, trust)], *_filter_rounds(self.cells, preset, settings)]
-        self._endings = [partial(self._each, (rate, rating))]
+        self._rounds = [[(measure, Weighing(self.cells, weights.trust))], *_filter_rounds(self.cells, preset, settings)]
+        self._endings = [partial(self._each, (rate, Weighing(self.cells, weights.rating)))]
+        self._review = review, Review(self.cells, weights.review, preset.fills)
         if most_cells := settings.speckle_size // preset.step**2:
             self._endings.insert(0, device.despeckler(self.cells, most_cells, settings.speckle_range))
 
@@ -56,6 +58,7 @@ class Sgm:
     def match(self, left: Any, right: Any) -> Match:
         """The disparities of a rectified pair of 8-bit images on the device."""
         cells, match = self.rate_cells(left, right), Match.empty(self.device, left.shape)
+        self._each(self._review)
         self.device.each(left.shape, (expand, (cells, match)))
         return match
 
@@ -64,13 +67,13 @@ def _filter_rounds(cells: Cells, preset: Preset, settings: Settings) -> list[lis
     """The preset's filters, with the jobs that can share their rounds, since each round makes threads wait."""
     rounds: list[list[Job]] = []
     source = planes.MEASURED
-    for number, each in enumerate(preset.filters):
-        target = planes.FILTERED if (len(preset.filters) - number) % 2 else planes.SPARE
-        rounds.append([(getattr(filters, each.kind), Pass(cells, source, target, each.reach, F(each.tolerance_px)))])
+    for number, (reach, tolerance_px) in enumerate(preset.smoothing.items()):
+        target = planes.FILTERED if (len(preset.smoothing) - number) % 2 else planes.SPARE
+        rounds.append([(smooth, Smoothing(cells, source, target, reach, F(tolerance_px)))])
         source = target
-    near, wide = preset.context_reaches
-    rounds[0].append((spread_context, Pass(cells, planes.LOCAL, planes.NEAR, near, F(0))))
-    rounds[1].append((spread_context, Pass(cells, planes.NEAR, planes.WIDE, wide, F(0))))
+    levels = pairwise((planes.LOCAL, planes.NEAR, planes.WIDE, planes.VAST))
+    for jobs, (source, target), reach in zip(rounds, levels, preset.context_reaches, strict=False):
+        jobs.append((spread_context, Spread(cells, source, target, planes.CONTEXT_PLANES, reach)))
     disp12_max_diff = settings.disp12_max_diff if settings.disp12_max_diff >= 0 else np.inf
     rounds[-1].append((screen, Checks(cells, F(settings.uniqueness_ratio / 100), F(disp12_max_diff))))
     return rounds

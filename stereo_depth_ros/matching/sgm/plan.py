@@ -17,7 +17,7 @@ UNSEEN_COST = 52
 """The cost where the right camera sees nothing: about that of unrelated patches, so paths pass through freely."""
 RIVAL_DISTANCE = 2
 """Disparities this near to the winner are not its rivals."""
-REACH = 3
+REACH = 5
 """The farthest that a tap looks, in pixels."""
 
 
@@ -26,23 +26,14 @@ def _ring(dy: int, dx: int) -> list[tuple[int, int]]:
 
 
 _KNIGHT = [(-2, -1), (-2, 1), (-1, -2), (-1, 2), (1, -2), (1, 2), (2, -1), (2, 1)]
-CENSUS = np.array([_ring(2, 2), _KNIGHT, _ring(1, 3), _ring(3, 1)])
+CENSUS = np.array([_ring(2, 2), _KNIGHT, _ring(3, 1), _ring(4, 4)])
 """For each tap, the (dy, dx) of the eight pixels that it is compared with; the first is the highest bit."""
 
 _TAPS = {
-    1: [(0, 0)] * 4,
+    1: [(0, -1), (0, 1), (-1, 0), (1, 0)],
     2: [(0, 0), (1, 1), (0, 1), (1, 0)],
     4: [(0, 1), (3, 2), (1, 3), (2, 0)],
 }
-
-
-@dataclass(frozen=True)
-class Filter:
-    """One pass over the disparities, which reads the eight cells that are `reach` cells away."""
-
-    kind: str
-    reach: int
-    tolerance_px: float
 
 
 @dataclass(frozen=True)
@@ -51,21 +42,18 @@ class Preset:
 
     step: int
     small_penalty: int  # P1
-    large_penalty: int  # P2, where the brightness does not change
+    large_penalties: tuple[int, int]  # P2 where the brightness does not change: along columns, and along rows
     band_rows: int
     warm_up_rows: int
-    context_reaches: tuple[int, int]
-    filters: tuple[Filter, ...]
-
-
-def _filters(votes: tuple[int, ...], smooths: dict[int, float]) -> tuple[Filter, ...]:
-    return (*(Filter("vote", reach, 1.5) for reach in votes), *(Filter("smooth", *each) for each in smooths.items()))
+    context_reaches: tuple[int, int, int]
+    smoothing: dict[int, float]  # three passes or more: the reach in cells, and the bend in pixels that is an edge
+    fills: bool  # whether sure neighbours may stand in for a doubtful match
 
 
 PRESETS = {
-    "fast": Preset(4, 24, 110, 32, 3, (1, 3), _filters((), {1: 1.5, 2: 1.0})),
-    "balanced": Preset(2, 32, 160, 48, 6, (2, 6), _filters((), {1: 2.0, 2: 1.5, 4: 0.75})),
-    "accurate": Preset(1, 50, 160, 96, 16, (4, 12), _filters((16, 8, 4, 2, 1), {1: 2.0, 2: 2.0, 4: 1.5, 8: 0.75})),
+    "fast": Preset(4, 24, (140, 110), 32, 3, (1, 3, 9), {1: 1.5, 2: 0.75, 3: 0.4}, False),
+    "balanced": Preset(2, 34, (200, 140), 48, 4, (2, 6, 18), {1: 2.0, 2: 1.5, 4: 0.75}, False),
+    "accurate": Preset(1, 60, (230, 190), 96, 16, (3, 10, 30), {1: 2.0, 2: 2.0, 4: 1.5, 8: 0.75}, True),
 }
 
 
@@ -79,7 +67,7 @@ class Plan(NamedTuple):
     band_rows: int
     warm_up_rows: int
     small_penalty: int
-    large_penalties: Any  # uint8: P2 for each step in brightness between two cells
+    large_penalties: Any  # uint8: P2 for each of the 256 steps in brightness along a column, then along a row
     taps: Any  # int64: the (dy, dx) of each tap within its cell
 
     @classmethod
@@ -88,6 +76,7 @@ class Plan(NamedTuple):
         bands = -(-grid.rows // preset.band_rows)
         if bands > 2:
             bands = (bands + 2) // 4 * 4  # shares evenly between two or four cores
-        penalties = np.maximum(preset.large_penalty * 12 // (12 + np.arange(256)), preset.small_penalty)
+        falling = [penalty * 8 // (8 + step) for penalty in preset.large_penalties for step in range(256)]
+        penalties = np.maximum(falling, preset.small_penalty)
         taps = np.array(_TAPS[preset.step], np.int64)
         return cls(-(-grid.rows // bands), preset.warm_up_rows, preset.small_penalty, penalties.astype(np.uint8), taps)

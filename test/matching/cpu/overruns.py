@@ -4,7 +4,7 @@ import numba
 import numpy as np
 import pytest
 
-from stereo_depth_ros.depth.filters import Pass, smooth
+from stereo_depth_ros.depth.filters import Smoothing, smooth
 from stereo_depth_ros.depth.lanes import put
 from stereo_depth_ros.matching.cpu.device import Cpu
 from stereo_depth_ros.matching.cpu.scratch import Scratch
@@ -43,4 +43,4 @@ def test_a_formula_notices_planes_that_are_too_short():
     cells = blank_cells((8, 8), 1, range(16))
     short = cells._replace(values=cells.values[: 3 * cells.grid.size])
     with pytest.raises(IndexError):
-        Cpu(1).each((8, 8), (smooth, Pass(short, 0, 2, 1, np.float32(1))))
+        Cpu(1).each((8, 8), (smooth, Smoothing(short, 0, 2, 1, np.float32(1))))

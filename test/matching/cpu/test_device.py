@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from stereo_depth_ros import Rig, Settings, StereoDepth
-from stereo_depth_ros.depth.filters import Pass, smooth
+from stereo_depth_ros.depth.filters import Smoothing, smooth
 from stereo_depth_ros.matching.cpu.device import Cpu, over_rows
 from stereo_depth_ros.matching.cpu.scratch import Scratch
 from stereo_depth_ros.matching.cpu.search import search_band
@@ -65,7 +65,9 @@ def test_kernels_release_the_gil():
     assert not releases_the_gil(partial(sum, range(1000)), patience_s=0.1)
     assert releases_the_gil(partial(search_band, *pair, cells, plan, Scratch.allocate(grid, plan), 0))
     assert releases_the_gil(Cpu(1).despeckler(cells, 10, 1))
-    assert releases_the_gil(partial(over_rows(smooth), Pass(cells, 0, 2, 1, np.float32(1)), 0, grid.rows, grid.columns))
+    assert releases_the_gil(
+        partial(over_rows(smooth), Smoothing(cells, 0, 2, 1, np.float32(1)), 0, grid.rows, grid.columns)
+    )
 
 
 @pytest.mark.parametrize("threads", [1, 2, 5])
