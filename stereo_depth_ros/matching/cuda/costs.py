@@ -9,6 +9,7 @@ from .instructions import (
     EACH_BYTE,
     byte_distances,
     count_bits,
+    least,
     load,
     mask_below,
     store,
@@ -62,7 +63,7 @@ def describe_left(data: tuple[Volumes, Any], row: int, column: int) -> None:
     store(volumes.left, cell, both)
     store(volumes.brightness, cell, levels >> 2)
     record(volumes.cells, planes.BRIGHTNESS, row, column, levels >> 2)
-    record(volumes.cells, planes.TEXTURE, row, column, summed_distances(both >> 32, 128 * EACH_BYTE, 0))
+    record(volumes.cells, planes.TEXTURE, row, column, least(summed_distances(both >> 32, 128 * EACH_BYTE, 0), 255))
 
 
 @formula

@@ -65,7 +65,7 @@ def _advance(state: Any, costs: Any, start: int, chunks: int, lane: int, terms: 
 def _large_penalty(volumes: Volumes, path: Path, step: int) -> int:
     here = load(volumes.brightness, path.first + path.stride * within(step, path.length - 1))
     before = load(volumes.brightness, path.first + path.stride * within(step - 1, path.length - 1))
-    return load(volumes.plan.large_penalties, abs(here - before)) * EACH_HALF
+    return load(volumes.plan.large_penalties, 256 * (path.number < 2) + abs(here - before)) * EACH_HALF
 
 
 @formula
