@@ -162,11 +162,14 @@ def resizing(scale: float) -> np.ndarray:
 
 def checked_matrix(name: str, values: ArrayLike, rows: int, columns: int) -> np.ndarray:
     """A finite float copy of `values` in the given shape, or a StereoError."""
-    matrix = np.array(values, float)
+    try:
+        matrix = np.array(values, float)
+    except (TypeError, ValueError):
+        raise StereoError(f"{name} must be {rows} rows of {columns} numbers. Check the calibration") from None
     if matrix.size != rows * columns:
         raise StereoError(f"{name} needs {rows * columns} numbers, but has {matrix.size}. Check the calibration")
-    if not np.isfinite(matrix).all():
-        raise StereoError(f"{name} is not finite: {matrix.ravel().tolist()}. Calibrate again")
+    if not (abs(matrix) < 1e15).all():
+        raise StereoError(f"{name} is not finite, or absurdly large: {matrix.ravel().tolist()}. Calibrate again")
     return matrix.reshape(rows, columns)
 
 

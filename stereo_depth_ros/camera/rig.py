@@ -33,7 +33,7 @@ class Rig:
             raise StereoError(
                 f"the baseline has the wrong sign, {position.sum():.4g} m ({_translations(self.left, self.right)}): "
                 "the right camera must be to the right of the left one, or below it. "
-                "If left and right are swapped, set swap_cameras"
+                "Check the order of the calibration's files. If the cameras themselves are swapped, set swap_cameras"
             )
         _check_alignment(self.left, self.right, along=int(position.argmax()))
         if self.left.p[:, 3].any() or np.count_nonzero(self.right.p[:, 3]) > 1:

@@ -1,5 +1,7 @@
 """A lens of each model, and where they see points."""
 
+from types import SimpleNamespace
+
 import cv2
 import numpy as np
 
@@ -11,6 +13,13 @@ RATIONAL = Camera.from_intrinsics(
     640, 480, intrinsics(450, 451, 311, 236), (0.4, -0.05, 1e-3, -5e-4, 0.01, 0.7, 0.02, 0.01), "rational_polynomial"
 )
 FISHEYE = Camera.from_intrinsics(640, 480, intrinsics(190, 191, 322, 243), (-0.006, 0.04, -0.04, 0.007), "equidistant")
+
+
+def camera_info(camera, **changes):
+    """What a CameraInfo of the camera holds."""
+    fields = {name: getattr(camera, name).ravel() for name in "kdrp"}
+    fields.update(width=camera.width, height=camera.height, distortion_model=camera.model, binning_x=0, binning_y=0)
+    return SimpleNamespace(**fields | {"roi": SimpleNamespace(x_offset=0, y_offset=0, width=0, height=0)} | changes)
 
 
 def pose_at(position_m, turn_rad):

@@ -9,6 +9,7 @@ from .fields import Fields, merged
 from .request import Request, pose
 
 _MODELS = {0: "rational_polynomial", 1: "equidistant"}
+_MONO_SIZES = ((1280, 800), (1280, 720))
 
 
 def recognises(fields: Fields) -> bool:
@@ -47,7 +48,10 @@ def _camera(fields: Fields, request: Request) -> Camera:
     if kind not in _MODELS:
         raise StereoError(f"the cameraType {kind} is not supported. Calibrate as perspective (0) or fisheye (1)")
     k = fields["intrinsicMatrix"].numbers(9).reshape(3, 3)
-    width, height = request.size_for(k, fields.each("width height"))  # early firmware states the colour camera's
+    # Early firmware states the colour camera's size for every camera.
+    mono = next((size for size in _MONO_SIZES if (abs(2 * k[:2, 2] / size - 1) < 0.05).all()), None)
+    stated = tuple(fields.each("width height"))
+    width, height = request.size_for(k, mono if mono and stated == (1920, 1080) else stated)
     size = request.size or (width, height)
     if size != (width, height):
         # The sensors' other modes are binned by two, or cut about the centre (1280x720 from 1280x800), or both.

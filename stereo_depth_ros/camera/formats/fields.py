@@ -44,12 +44,12 @@ class Fields:
         return self[next((key for key in keys if key in self), " or ".join(keys))]
 
     def text(self, key: str, default: str | None = None) -> str:
-        """A word, such as a model's name."""
+        """A word, such as a model's name, in lower case."""
         if default is not None and key not in self:
             return default
         if not isinstance(self[key].tree, str):
             raise StereoError(f"{self[key].where} must be a single word")
-        return self[key].tree.strip()
+        return self[key].tree.strip().lower()
 
     def number(self, key: str | int, default: float | None = None) -> float:
         """One number."""
@@ -82,7 +82,7 @@ class Fields:
             if isinstance(item, list):
                 pending.extend(reversed(item))
             else:
-                words.extend(word for word in re.split(r",\s|[\s;\[\]]", item) if word)
+                words.extend(word for word in re.split(r',\s|[\s;"\[\]]', item) if word)
             if not pending and len(words) <= _MAX_NUMBERS:
                 return words
             if not pending:

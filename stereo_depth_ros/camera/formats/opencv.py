@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...errors import StereoError
-from ..lens import Camera
+from ..lens import Camera, checked_size
 from ..rig import Rig
 from .fields import Fields, merged
 from .request import Request, Size, pose
@@ -23,9 +23,12 @@ def recognises(fields: Fields) -> bool:
 def read(files: list[Fields], request: Request) -> Rig:
     """The rig of R and T, or of R1, R2, P1 and P2 where the pose was not kept."""
     fields = merged(files)
+    if not (fields.has(*_K[0]) and fields.has("T", "P2")):
+        missing = "the pose, R and T, is" if fields.has(*_K[0]) else "the camera matrices, M1 and M2 or K1 and K2, are"
+        raise StereoError(f"{missing} missing. Give both the intrinsics and the extrinsics file")
     ks = [fields.first(*names).numbers(9).reshape(3, 3) for names in _K]
     ds = [fields.first(*names).numbers(4, 5, 8, 12, 14) for names in _D]
-    has_pose = fields.has("R", "T") or "P2" not in fields
+    has_pose = "T" in fields
     if has_pose:
         translation = fields["T"].numbers(3)
     else:
@@ -46,12 +49,8 @@ def read(files: list[Fields], request: Request) -> Rig:
 
 def _stated_size(fields: Fields) -> Size | None:
     if fields.has("image_size", "imageSize"):
-        width, height = fields.first("image_size", "imageSize").numbers(2)
-    elif "image_width" in fields:
-        width, height = fields.each("image_width image_height")
-    else:
-        return None
-    return int(width), int(height)
+        return checked_size(*fields.first("image_size", "imageSize").numbers(2))
+    return checked_size(*fields.each("image_width image_height")) if "image_width" in fields else None
 
 
 def _model(fields: Fields, ds: list[np.ndarray]) -> str:

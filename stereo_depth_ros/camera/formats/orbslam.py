@@ -38,10 +38,10 @@ def _intrinsics(fields: Fields, name: str) -> np.ndarray:
 
 
 def _camera(fields: Fields, name: str, size: Size) -> Camera:
-    kind, k = fields.text("Camera.type", "PinHole"), _intrinsics(fields, name)
-    if kind == "KannalaBrandt8":
+    kind, k = fields.text("Camera.type", "pinhole"), _intrinsics(fields, name)
+    if kind == "kannalabrandt8":
         return Camera.from_intrinsics(*size, k, [fields.number(f"{name}.k{i}") for i in range(1, 5)], "equidistant")
-    if kind not in ("PinHole", "Rectified"):
+    if kind not in ("pinhole", "rectified"):
         raise StereoError(f"the Camera.type {kind!r} is not supported. Use PinHole, Rectified or KannalaBrandt8")
     return Camera.from_intrinsics(*size, k, [fields.number(f"{name}.{c}", 0) for c in ("k1", "k2", "p1", "p2", "k3")])
 

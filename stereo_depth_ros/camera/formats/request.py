@@ -38,7 +38,7 @@ class Request:
         """
         candidates = [size for size in (stated, self.size) if size is not None]
         if not candidates:
-            raise StereoError("it does not state the image size. Give size=(width, height)")
+            raise StereoError("it does not state the image size. Give --size, or size=(width, height) in Python")
         for width, height in candidates:
             if (abs(k[:2, 2] - (width / 2, height / 2)) <= off_centre * np.array([width, height])).all():
                 return checked_size(width, height)

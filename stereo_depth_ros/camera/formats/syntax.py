@@ -25,12 +25,16 @@ def read_fields(path: Path) -> Fields:
         raise StereoError(
             f"it has {size:,} bytes, and a calibration may have {MAX_FILE_BYTES:,}. Leave out any stored maps or points"
         )
-    text = path.read_text(encoding="utf-8-sig", errors="replace")
+    text = path.read_text(encoding="utf-8-sig", errors="replace").replace("\N{NO-BREAK SPACE}", " ")
     if "\0" in text:
         raise StereoError("it is not UTF-8 text. Save it as UTF-8, or unpack it if it is an archive")
     lines = [line for line in map(str.strip, text.splitlines()) if line and line[0] not in "#;"]
     try:
         tree = _parse(text, lines) if lines else {}
+    except yaml.MarkedYAMLError as error:
+        index = error.problem_mark.line if error.problem_mark else 0
+        line = "".join(text.splitlines()[index : index + 1])
+        raise StereoError(f"it cannot be parsed at line {index + 1}, {line[:60]!r}: {error.problem}") from None
     except (yaml.YAMLError, ElementTree.ParseError, configparser.Error) as error:
         raise StereoError(f"it cannot be parsed: {' '.join(str(error).split())[:300]}") from None
     if not isinstance(tree, dict) or not tree:
@@ -80,7 +84,11 @@ def _check_yaml_limits(text: str) -> None:
 
 class _Loader(yaml.CBaseLoader):
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        return _unique((str(key), value) for key, value in self.construct_pairs(node, deep))
+        entries = _unique((str(key), value) for key, value in self.construct_pairs(node, deep))
+        for key, value in entries.items():
+            if key[:1].isdigit() and value == "":  # {fx: 1,5} would read as fx 1, and an empty entry named 5
+                raise StereoError(f"{key[:40]} stands alone after a comma. Write decimals like -1234.5")
+        return entries
 
 
 def _xml(text: str) -> Any:
