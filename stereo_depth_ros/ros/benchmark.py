@@ -18,6 +18,7 @@ from typing import Any
 
 from ..errors import StereoError
 from ..evaluation.benchmark.workload import Size, raw_pairs, raw_rig
+from ..messages.dds import dds_profile
 from ..messages.header import NS_PER_S
 from ..messages.memory import reuse_freed_memory
 from ..messages.outputs import OUTPUTS
@@ -26,7 +27,6 @@ from ..settings import Settings
 from .convert import message_class
 from .harness.driver import Driver, image_message
 from .harness.session import DEPTH_NODE, Session, isolated_context
-from .launching import dds_profile
 from .topic import mute_qos_events
 
 TOPICS = ("depth/image", "depth/sigma", "points2")

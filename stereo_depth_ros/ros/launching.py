@@ -1,7 +1,5 @@
 """What stereo_depth.launch.py starts for given arguments. It needs no ROS, so it is tested everywhere."""
 
-import logging
-import shutil
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,19 +7,14 @@ from typing import Any
 
 from ..drift.settings import DriftSettings
 from ..errors import StereoError
+from ..messages.dds import config_file, dds_profile
 from ..messages.settings import InputSettings, OutputSettings
 from ..navigation.settings import NavigationSettings
 from ..settings import Declaration, Settings, SettingsGroup
 from .settings import INAPPLICABLE, SourceSettings
 
-log = logging.getLogger("stereo_depth_ros")
-
 DEPTH_GROUPS = (Settings, InputSettings, SourceSettings, OutputSettings, NavigationSettings, DriftSettings)
 DRIFT_GROUPS = (InputSettings, SourceSettings, DriftSettings)
-
-DDS_PROFILE = "fastdds_large_messages.xml"
-_PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
-_SHARED_MEMORY_BYTES = 256 * 2**20
 
 _ARGUMENTS = (
     Declaration("namespace", str, "", "Namespace of the nodes and their topics."),
@@ -83,26 +76,6 @@ def plan_nodes(texts: Mapping[str, Any], environment: Mapping[str, str]) -> list
         arguments = ["-d", str(config_file("stereo_depth.rviz")), *["-f", own["rviz_frame"]] * bool(own["rviz_frame"])]
         plans.append(NodePlan("rviz2", "rviz2", own["namespace"], clock, arguments=arguments, environment=profile))
     return plans
-
-
-def dds_profile(environment: Mapping[str, str]) -> dict[str, str]:
-    """The variable that selects the profile for large messages, unless the user has a profile of their own."""
-    if any(environment.get(name) for name in _PROFILE_VARIABLES) or Path("DEFAULT_FASTRTPS_PROFILES.xml").exists():
-        return {}
-    if shutil.disk_usage("/dev/shm").free < _SHARED_MEMORY_BYTES:
-        log.warning("/dev/shm is too small for the Fast DDS profile for large messages. In Docker, use --ipc=host")
-        return {}
-    return {_PROFILE_VARIABLES[0]: str(config_file(DDS_PROFILE))}
-
-
-def config_file(name: str) -> Path:
-    """A file of the package's config folder: in the checkout, or under the prefix that colcon or pip installed to."""
-    parents = Path(__file__).resolve().parents
-    places = [parents[2] / "config", *(prefix / "share/stereo_depth_ros/config" for prefix in parents)]
-    for folder in places:
-        if (folder / name).is_file():
-            return folder / name
-    raise StereoError(f"config/{name} is missing from this installation: install the package again")
 
 
 def _declarations(groups: tuple[type[SettingsGroup], ...]) -> Iterator[Declaration]:

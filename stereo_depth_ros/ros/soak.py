@@ -18,12 +18,12 @@ from sensor_msgs.msg import CameraInfo
 from ..camera.rig import Rig
 from ..errors import StereoError
 from ..evaluation.benchmark.workload import Size, raw_pairs, raw_rig
+from ..messages.dds import dds_profile
 from ..messages.header import NS_PER_S, stamp_ns
 from ..messages.outputs import OUTPUTS
 from .convert import message_class
 from .harness.driver import Driver, image_message
 from .harness.session import DRIFT_NODE, Session, isolated_context
-from .launching import dds_profile
 from .worker import INTERNAL_ERROR
 
 MAX_PAIRS = 1_000_000

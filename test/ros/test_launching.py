@@ -1,16 +1,13 @@
 """What the launch file's arguments mean. No ROS is needed."""
 
 from pathlib import Path
-from xml.etree import ElementTree
 
 import pytest
 import yaml
 
 from stereo_depth_ros import StereoError
 from stereo_depth_ros.messages.outputs import OUTPUTS
-from stereo_depth_ros.ros.launching import DDS_PROFILE, dds_profile, launch_arguments, plan_nodes
-
-CONFIG = Path(__file__).resolve().parents[2] / "config"
+from stereo_depth_ros.ros.launching import launch_arguments, plan_nodes
 
 
 def plan(**given):
@@ -63,21 +60,6 @@ def test_rectified_images_get_stereo_image_procs_names_only_with_raw_input():
             assert node.values == {"rectified": True}
             assert dict(node.remappings)["right/image_rect"] == "cam1/image_rect"
             assert "rectified/left/image" not in dict(node.remappings)
-
-
-@pytest.mark.parametrize("variable", ["FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"])
-def test_a_users_dds_profile_is_left_alone(variable):
-    assert dds_profile({variable: "mine.xml"}) == {}
-
-
-@pytest.mark.parametrize(("needed_bytes", "used"), [(0, True), (2**60, False)])
-def test_the_dds_profile_is_used_where_shared_memory_has_room(monkeypatch, needed_bytes, used):
-    monkeypatch.setattr("stereo_depth_ros.ros.launching._SHARED_MEMORY_BYTES", needed_bytes)
-    assert list(dds_profile({}).values()) == [str(CONFIG / DDS_PROFILE)] * used
-
-
-def test_the_dds_profile_opens_no_way_off_localhost():
-    assert [element.text for element in ElementTree.parse(CONFIG / DDS_PROFILE).findall(".//{*}type")] == ["SHM"]
 
 
 def test_rviz_shows_topics_that_exist():
