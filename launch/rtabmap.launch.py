@@ -19,7 +19,7 @@ HERE = Path(__file__).parent
 
 def _rtabmap_nodes(context):
     given = context.launch_configurations
-    depth_node = launching.plan_nodes(given, context.environment, HERE.parent / "config")[0]
+    depth_node = launching.plan_nodes(given, context.environment)[0]
     image = dict(depth_node.remappings).get("rectified/left/image", "rectified/left/image")
     # The image, its camera_info and the depth share one stamp, so they are matched exactly.
     shared = {

@@ -36,6 +36,7 @@ def read_source_options(args: argparse.Namespace) -> SourceOptions:
     return SourceOptions(
         calibration=tuple(args.calibration or ()),
         baseline_m=args.baseline_m,
+        cameras=args.cameras and tuple(args.cameras),
         topics=tuple(args.topics),
         info_topics=tuple(args.info_topics),
         input=read_settings(args, InputSettings),

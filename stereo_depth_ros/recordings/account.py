@@ -60,7 +60,7 @@ class Account:
             summary.last_pair, summary.last_time_s = self._names[summary.pairs], columns["time_s"][summary.pairs - 1]
             summary.valid_share = sum(columns["valid_share"][: summary.pairs]) / summary.pairs
         summary.notes += self._drift_notes.values()
-        summary.notes += [f"in {n} of {self._monitored} checked pairs, {why}" for why, n in self._bad_pairs.items()]
+        summary.notes += [f"in {n} of {self._monitored} checked pairs: {why}" for why, n in self._bad_pairs.items()]
         summary.notes = [as_flags(note) for note in summary.notes]
 
     def close(self) -> None:
@@ -76,7 +76,8 @@ class Account:
             self._bad_pairs[drift.verdict.message] += 1
         elif drift.state == "drifted":
             self._drifted_s = min(self._drifted_s, pair.time_s)
-            self._drift_notes["drifted"] = f"drift was first seen at {self._drifted_s:.1f} s. {drift.finding}"
+            since = f"drift was first seen at {self._drifted_s:.1f} s. " if self.summary.expected_pairs != 1 else ""
+            self._drift_notes["drifted"] = since + drift.finding
         if drift.corrected:
             self._drift_notes.setdefault("corrected", f"drift is corrected from {pair.time_s:.1f} s on")
 

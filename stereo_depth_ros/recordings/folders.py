@@ -24,10 +24,11 @@ _SIDE_ENDINGS = ("_0", "_1")
 
 @dataclass(frozen=True)
 class Shot:
-    """An image file, and when it was taken."""
+    """An image file, and when it was taken. A `counted` stamp is made up from the order of the names."""
 
     path: Path
     stamp_ns: int
+    counted: bool = False
 
     @property
     def header(self) -> Any:
@@ -50,14 +51,15 @@ class FileRecording(Recording):
         return self.options.selection.holds(self._time_s(shot.stamp_ns))
 
     def _paired(self, views: Sequence[list[Shot]]) -> list[tuple[Shot, ...]]:
-        pairer = Pairer(replace(self.options.input, queue_size=1000))
+        # Between made-up stamps a tolerance would pair files by their position.
+        counted, settings = views[0][0].counted, replace(self.options.input, queue_size=1000)
+        pairer = Pairer(replace(settings, approximate_sync=False) if counted else settings)
         sides = ([(shot.stamp_ns, side, shot) for shot in shots] for side, shots in enumerate(views))
         arrivals = heapq.merge(*sides, key=lambda arrival: arrival[:2])
         pairs: list[tuple[Shot, ...]] = [pair for _, side, shot in arrivals if (pair := pairer.add(side, shot))]
         used = {shot for pair in pairs for shot in pair}
         self._skipped = [shot for shots in views for shot in shots if shot not in used and self._holds(shot)]
-        if self.start_ns:  # Times made up from the order of names say nothing about the cameras.
-            self.advice = pairer.advice()
+        self.advice = None if counted else pairer.advice()
         return pairs
 
     def _find(self) -> Iterator[Found | Skipped]:
@@ -86,9 +88,14 @@ def images_in(folder: Path) -> list[Path]:
 
 def split_by_name(files: Sequence[Path]) -> list[list[Path]] | None:
     """The left and the right files of one folder, if their names tell them apart."""
-    for patterns in (_SIDE_WORDS, [f"{ending}$" for ending in _SIDE_ENDINGS]):
+    # One camera's frame_0, frame_1, ... also have the endings, but only once each.
+    for patterns, least in ((_SIDE_WORDS, 1), ([f"{ending}$" for ending in _SIDE_ENDINGS], 2)):
         views = [[file for file in files if re.search(pattern, file.stem.lower())] for pattern in patterns]
-        if all(views) and not set(views[0]) & set(views[1]) and 2 * sum(map(len, views)) > len(files):
+        if (
+            min(map(len, views)) >= least
+            and not set(views[0]) & set(views[1])
+            and 2 * sum(map(len, views)) > len(files)
+        ):
             return views
     return None
 
@@ -104,10 +111,11 @@ def timed(
     if not stamps:
         named = {file: _stamp_in(key) for file, key in keys.items()}
         stamps = {file: stamp for file, stamp in named.items() if stamp is not None}
-    if any(file not in stamps for file in keys):
+    if counted := any(file not in stamps for file in keys):
+        keys = _frame_numbers(views, keys) or keys
         places = {key: place for place, key in enumerate(sorted(set(keys.values()), key=_key_order))}
         stamps = {file: round(places[key] * NS_PER_S / rate_hz) for file, key in keys.items()}
-    return [sorted((Shot(file, stamps[file]) for file in files), key=lambda shot: shot.stamp_ns) for files in views]
+    return [[Shot(file, stamps[file], counted) for file in sorted(files, key=stamps.__getitem__)] for files in views]
 
 
 def _keys(views: Sequence[Sequence[Path]]) -> dict[Path, str]:
@@ -124,13 +132,24 @@ def _keys(views: Sequence[Sequence[Path]]) -> dict[Path, str]:
     return keys
 
 
+def _frame_numbers(views: Sequence[Sequence[Path]], keys: Mapping[Path, str]) -> dict[Path, str] | None:
+    """The last number in each name, where the cameras share no name but count from the same first to the same last."""
+    if len(views) < 2 or {keys[file] for file in views[0]} & {keys[file] for file in views[1]}:
+        return None
+    numbers = {file: int(found[-1]) for file, key in keys.items() if (found := re.findall("[0-9]+", key))}
+    left, right = (sorted({numbers[file] for file in files if file in numbers}) for files in views)
+    if len(left) + len(right) < len(keys) or (left[0], left[-1]) != (right[0], right[-1]):
+        return None
+    return {file: str(number) for file, number in numbers.items()}
+
+
 def _key_order(key: str) -> list[Any]:
     return [natural_order(Path(key)), key]
 
 
 def _stamp_in(key: str) -> int | None:
-    """A Unix time in a name: nanoseconds as EuRoC writes them, or seconds with a fraction as TUM does."""
-    found = re.search(r"(?<![0-9])([12][0-9]{9})(?:([0-9]{9})|\.([0-9]{1,9}))(?![0-9])", key)
+    """A Unix time in a name: whole milli-, micro- or nanoseconds, or seconds with a fraction."""
+    found = re.search(r"(?<![0-9])([12][0-9]{9})(?:((?:[0-9]{3}){1,3})|\.([0-9]{1,9}))(?![0-9])", key)
     if not found or int(found[1]) >= 2**31:
         return None
     return int(found[1]) * NS_PER_S + int((found[2] or found[3]).ljust(9, "0"))

@@ -8,7 +8,7 @@ from ..errors import StereoError
 from .bags.files import bag_files
 from .folders import FileRecording, Shot, images_in, is_image, timed
 from .options import SourceOptions
-from .sequences import find_layout, kitti_cameras, listed_stamps
+from .sequences import calibration_beside, find_layout, kitti_cameras, listed_stamps
 from .source import Recording
 from .video import VIDEO_SUFFIXES, VideoRecording
 
@@ -22,6 +22,8 @@ def group_paths(paths: Sequence[Path], options: SourceOptions) -> list[tuple[Pat
             "a video must hold both views. If each of these does, add --layout side_by_side; if they are the left "
             "and the right camera, join them, as with ffmpeg's hstack filter"
         )
+    if len(paths) > 2 and is_single_pair(paths) and options.input.layout == "separate":
+        raise StereoError(f"{len(paths)} images were given. Name one left and one right image, or their folders")
     return [(path,) for path in paths]
 
 
@@ -54,8 +56,7 @@ def open_recording(paths: Sequence[Path], options: SourceOptions | None = None) 
         return VideoRecording(name, path, _calibrated(options, (), path))
     views, calibration = _views(paths, options.input.layout)
     options = _calibrated(options, calibration, path)
-    if options.calibration[0].suffix == ".txt" and not options.cameras:
-        options = replace(options, cameras=kitti_cameras(views))
+    options = replace(options, cameras=options.cameras or kitti_cameras(views, options.calibration[0]))
     if is_single_pair(paths):
         return FileRecording(name, paths, [[Shot(each, 0)] for each in paths], options)
     folders = dict.fromkeys([*paths, *(files[0].parent for files in views)])
@@ -94,7 +95,7 @@ def _views(paths: Sequence[Path], layout: str) -> tuple[list[list[Path]], tuple[
     views = [[path] if is_single_pair(paths) else _images_of(path) for path in paths]
     if not all(views):
         raise StereoError(f"give two image files, or two folders with images; {paths[views.index([])]} is neither")
-    return views, ()
+    return views, calibration_beside(views)
 
 
 def _calibrated(options: SourceOptions, found: tuple[Path, ...], path: Path) -> SourceOptions:

@@ -20,7 +20,7 @@ from .options import OUTPUT_TOPICS, USUAL_OUTPUTS, Job
 from .overlap import ahead
 from .pictures import frame_panels, overview
 from .source import Carried, Pair, Recording
-from .stages import Matching, Step, read_steps
+from .stages import Matching, Step, read_steps, refuse_swapped
 from .summary import COMPLETE, FAILED, INTERRUPTED, Summary
 
 Progress = Callable[[int, int | None], None]
@@ -61,7 +61,9 @@ def process(job: Job, progress: Progress = lambda done, expected: None) -> Summa
     with open_recording(job.paths, job.source) as recording:
         sink = _sink(job, recording, single)
         destination = _destination(job, recording, [*sink.names, _OVERVIEW if single else report.NAME])
-        matching = Matching(job, recording.first_pair().rig)
+        first = recording.first_pair()
+        refuse_swapped(first, job)
+        matching = Matching(job, first.rig)
         with stop_on_signal() as stop:
             run = _Run(job, recording, sink, destination)
             with closing(ahead(read_steps(recording, job))) as read, closing(ahead(matching.steps(read))) as steps:

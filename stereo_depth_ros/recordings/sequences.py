@@ -44,17 +44,25 @@ def find_layout(folder: Path) -> Layout | None:
     """The sequence in a folder, if there is one."""
     in_folders = ([images_in(folder / name) for name in names] for names in _FOLDERS)
     views = next(filter(all, in_folders), None) or split_by_name(images_in(folder))
-    if not views:
-        return None
-    candidates = (tuple(folder / name for name in names) for names in _CALIBRATIONS)
-    return Layout(views, next((files for files in candidates if all(map(Path.is_file, files))), ()))
+    return Layout(views, _calibration_in(folder)) if views else None
 
 
-def kitti_cameras(views: Sequence[Sequence[Path]]) -> tuple[int, int] | None:
+def calibration_beside(views: Sequence[Sequence[Path]]) -> tuple[Path, ...]:
+    """The calibration of the sequence whose left and right images these are, if there is one."""
+    folders = [files[0].parent.absolute() for files in views]
+    for names in _FOLDERS:
+        for sequence in folders[0].parents:
+            if [sequence / name for name in names] == folders:
+                return _calibration_in(sequence)
+    return ()
+
+
+def kitti_cameras(views: Sequence[Sequence[Path]], calibration: Path) -> tuple[int, int] | None:
     """The numbers of KITTI's colour cameras, if the files are theirs. Their baseline is not that of the grey ones."""
-    folder = views[0][0].parent
+    folder = views[0][0].absolute().parent
     name = folder.parent.name if folder.name == "data" else folder.name
-    return (2, 3) if name in ("image_2", "image_02", "image_3", "image_03") else None
+    from_kitti = any(calibration.glob("calib*.txt")) if calibration.is_dir() else calibration.suffix == ".txt"
+    return (2, 3) if from_kitti and name in ("image_2", "image_02", "image_3", "image_03") else None
 
 
 def listed_stamps(views: Sequence[Sequence[Path]]) -> dict[Path, int]:
@@ -71,6 +79,11 @@ def listed_stamps(views: Sequence[Sequence[Path]]) -> dict[Path, int]:
         if times.exists():
             stamps |= _kitti_stamps(times, files)
     return stamps
+
+
+def _calibration_in(folder: Path) -> tuple[Path, ...]:
+    candidates = (tuple(folder / name for name in names) for names in _CALIBRATIONS)
+    return next((files for files in candidates if all(map(Path.is_file, files))), ())
 
 
 def _kitti_stamps(path: Path, files: Sequence[Path]) -> dict[Path, int]:

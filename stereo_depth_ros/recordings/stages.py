@@ -1,13 +1,16 @@
 """The two stages before writing: reading with the drift monitor, and matching."""
 
 from collections.abc import Generator, Iterable
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
+
+import numpy as np
 
 from ..camera.rig import Rig
 from ..depth.frame import DepthFrame
 from ..drift.monitor import DriftMonitor
 from ..drift.report import DriftReport
+from ..drift.verdict import Verdict
 from ..drift.widening import widen
 from ..errors import StereoError
 from ..pipeline import StereoDepth
@@ -27,6 +30,19 @@ class Step:
     drift: DriftReport | None = None  # the latest
     monitored: bool = False  # whether `drift` is from this very pair
     frame: DepthFrame | None = None
+
+
+def refuse_swapped(pair: Pair, job: Job) -> None:
+    """Swapped images still match here and there, and all that depth is wrong. Exchanging them must prove the remedy."""
+
+    def verdict(left: np.ndarray, right: np.ndarray) -> Verdict | None:
+        with suppress(StereoError):  # The run names the pair as unreadable.
+            return DriftMonitor(pair.rig, job.drift).update(left, right).verdict
+        return None
+
+    if verdict(pair.left, pair.right) is Verdict.SWAPPED and verdict(pair.right, pair.left) is Verdict.GOOD:
+        remedy = "Leave out" if job.source.input.swap_cameras else "Add"
+        raise StereoError(f"the left and the right camera are swapped in {pair.name}. {remedy} --swap-cameras")
 
 
 def read_steps(recording: Recording, job: Job) -> Generator[Step, None, None]:

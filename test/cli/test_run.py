@@ -4,9 +4,11 @@ import pytest
 
 from stereo_depth_ros import Settings, StereoDepth
 from stereo_depth_ros.camera.formats import save_ros_yaml
+from stereo_depth_ros.cli.main import main
 from stereo_depth_ros.depth.status import Status
 from support.bags import run, summary
 from support.messages import SMALL_RIG, shifted_pair
+from support.recorded import KITTI_CALIBRATION
 
 IMAGES = [np.dstack([grey // 2, grey, grey]) for grey in shifted_pair()]  # yellow, to tell red from blue
 
@@ -51,11 +53,13 @@ def test_a_mask_leaves_pixels_out(arguments, tmp_path):
     np.testing.assert_array_equal(read(arguments[-1] / "status.png") == Status.MASKED, mask == 0)
 
 
-def test_swapped_images_are_named_and_can_be_put_right(arguments, capsys):
+def test_swapped_images_are_refused_and_can_be_put_right(arguments, capsys):
+    assert run(*arguments, "--swap-cameras") == 2
+    assert "swapped in l. Leave out --swap-cameras" in capsys.readouterr().err
     arguments[:2] = arguments[1::-1]
-    run(*arguments)
-    assert "swapped" in capsys.readouterr().err
-    assert run(*arguments, "--swap-cameras", "--force") == 0
+    assert run(*arguments) == 2
+    assert "swapped in r. Add --swap-cameras" in capsys.readouterr().err
+    assert run(*arguments, "--swap-cameras") == 0
     assert np.nanmedian(read(arguments[-1] / "depth.tiff")) == pytest.approx(1.5, rel=0.005)
 
 
@@ -67,3 +71,29 @@ def test_a_bad_pair_is_refused_and_nothing_is_written(arguments, capsys, left, m
     assert run(*arguments) == 2
     assert message in capsys.readouterr().err
     assert not arguments[-1].exists()
+
+
+def test_cameras_chooses_among_those_of_a_calibration(arguments, tmp_path):
+    (tmp_path / "calib.txt").write_text(KITTI_CALIBRATION)
+    assert run(*arguments, "--calibration", tmp_path / "calib.txt", "--cameras", 2, 3) == 0
+    assert np.nanmedian(read(arguments[-1] / "depth.tiff")) == pytest.approx(3, rel=0.005)
+
+
+def test_the_floor_of_the_raw_euroc_pairs_is_flat(data, tmp_path):
+    out = tmp_path / "out"
+    assert main(["run", str(data / "euroc/V1_01_easy"), "--out", str(out), "--every", "3"]) == 0
+    camera, heights_m = summary(out)["cameras"][0], []
+    rows, columns = np.mgrid[300:400, 60:740]  # from wall to wall, so that a lens that is undone wrongly bends it
+    rays = np.dstack([(columns - camera["cx"]) / camera["fx"], (rows - camera["cy"]) / camera["fy"], 1 + 0 * rows])
+    for path in sorted((out / "depth").iterdir()):
+        points = rays * read(path)[rows, columns, None]
+        points = points[np.isfinite(points[..., 2])]
+        centre = points.mean(axis=0)
+        normal = np.linalg.eigh(np.cov(points.T))[1][:, 0]
+        off_m = abs((points - centre) @ normal)
+        assert len(points) > 0.85 * rows.size
+        assert np.sqrt(np.mean(off_m**2)) < 0.01
+        assert np.percentile(off_m, 99) < 0.03
+        heights_m.append(abs(centre @ normal))
+    assert len(heights_m) == 4
+    assert np.ptp(heights_m) < 0.01

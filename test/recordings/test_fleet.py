@@ -3,13 +3,14 @@ import os
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from stereo_depth_ros import Settings
-from stereo_depth_ros.recordings.fleet import fleet_jobs, run_here, run_on_cluster
-from stereo_depth_ros.recordings.options import Job
+from stereo_depth_ros.recordings.fleet import fleet_jobs, run_here, run_on_cluster, run_one
+from stereo_depth_ros.recordings.options import Job, SourceOptions
 from support.bags import contents, run, stereo_messages, summary, wall_pairs, walls_in, write_bag
 
 SETTINGS = Settings(disparity_range=32, threads=1)
@@ -44,6 +45,14 @@ def test_a_bad_recording_stops_no_other_and_a_finished_one_is_not_redone(tmp_pat
     assert run(one, two, "--out", out, "--every", 2) == 2
     assert "other input or settings" in capsys.readouterr().err
     assert [path.stat().st_mtime_ns for path in out.glob("*/bag/*")] == written
+
+
+def test_an_edited_calibration_does_not_pass_for_the_finished_one(tmp_path, out, calibration):
+    job = Job(paths=tuple(bags(tmp_path, one=1)), out=out, settings=SETTINGS)
+    job = replace(job, source=SourceOptions(calibration=tuple(calibration[1:])))
+    assert [run_one(job).earlier for _ in range(2)] == [False, True]
+    calibration[2].write_text(calibration[2].read_text().replace("-12", "-13"))
+    assert "other input or settings" in run_one(job).summary.problem
 
 
 def test_a_process_that_dies_costs_only_its_recording_and_the_next_call_finishes_it(tmp_path, out):

@@ -8,9 +8,9 @@ from stereo_depth_ros.recordings.opening import group_paths, open_recording
 from stereo_depth_ros.recordings.options import Selection, SourceOptions
 from stereo_depth_ros.recordings.source import Pair, Skipped
 from support.bags import wall_pairs
+from support.recorded import KITTI_CALIBRATION
 
 PAIRS = wall_pairs(12)
-KITTI = "".join(f"P{n}: 120 0 80 {tx} 0 120 48 0 0 0 1 0\n" for n, tx in enumerate([0, -12, 6, -18]))
 
 
 def save(folder, patterns, names):
@@ -48,6 +48,8 @@ def numbers(pairs):
         ("a/L{}.bmp", "b/R{}.pgm"),
         ("a/{}_0.png", "b/{}_1.png"),
         ("a/data/cam0_{}.tif", "b/data/cam1_{}.tif"),
+        ("a/cam1_{}.png", "b/cam2_{}.png"),
+        ("a/IMG{}.png", "b/DSC{:04d}.png"),
     ],
 )
 def test_two_folders_pair_by_name_so_that_a_gap_shifts_nothing(tmp_path, calibration, patterns):
@@ -69,8 +71,23 @@ def test_one_folder_may_hold_both_cameras_and_their_calibration(tmp_path, calibr
     assert (numbers(pairs), pairs[0].rig.baseline_m) == ([2, 4, 6], pytest.approx(0.1))
 
 
-def test_names_that_are_times_become_stamps(tmp_path, calibration):
-    save(tmp_path, ("a/1700000000.{}00.png", "b/1700000000{}02000000.png"), range(1, 5))
+@pytest.mark.parametrize("frames", [2, 3])
+def test_a_few_numbered_frames_are_not_taken_for_two_cameras(tmp_path, calibration, frames):
+    save(tmp_path, ("a/frame_{}.png", "b/frame_{}.png"), range(frames))
+    assert numbers(read(tmp_path / "a", tmp_path / "b", calibration=calibration)[0]) == list(range(frames))
+
+
+@pytest.mark.parametrize("patterns", [("a/{}1.png", "b/{}2.png"), ("a/IMG{}.png", "b/DSC1{}.png")])
+def test_unrelated_names_are_not_paired_by_position(tmp_path, calibration, patterns):
+    save(tmp_path, patterns, range(12))
+    folders = tmp_path / "a", tmp_path / "b"
+    pairs, skipped = read(*folders, calibration=calibration, input=InputSettings(approximate_sync=True))
+    assert (len(pairs), len(skipped)) == (0, 24)
+
+
+@pytest.mark.parametrize("zeros", [0, 3, 6])
+def test_names_that_are_times_become_stamps(tmp_path, calibration, zeros):
+    save(tmp_path, ("a/1700000000.{}00.png", f"b/1700000000{{}}02{'0' * zeros}.png"), range(1, 5))
     folders = tmp_path / "a", tmp_path / "b"
     assert read(*folders, calibration=calibration)[0] == []
     pairs, _ = read(*folders, calibration=calibration, input=InputSettings(approximate_sync=True))
@@ -80,11 +97,13 @@ def test_names_that_are_times_become_stamps(tmp_path, calibration):
 @pytest.mark.parametrize(("cameras", "baseline_m"), [("01", 0.1), ("23", 0.2)])
 def test_kitti_odometry_has_its_times_and_the_baseline_of_its_own_cameras(tmp_path, cameras, baseline_m):
     save(tmp_path, [f"image_{camera}/{{:06d}}.png" for camera in cameras], range(3))
-    (tmp_path / "calib.txt").write_text(KITTI)
+    (tmp_path / "calib.txt").write_text(KITTI_CALIBRATION)
     (tmp_path / "times.txt").write_bytes(b"\xef\xbb\xbf0.000000e+00\r\n1.037359e-01\r\n2.073381e-01\r\n\r\n")
     pairs, _ = read(tmp_path)
     assert [pair.stamp_ns for pair in pairs] == [0, 103_735_900, 207_338_100]
-    assert pairs[0].rig.baseline_m == pytest.approx(baseline_m)
+    folders = [tmp_path / f"image_{camera}" for camera in cameras]
+    for found in (pairs, read(*folders)[0], read(*folders, calibration=("", tmp_path))[0]):
+        assert found[0].rig.baseline_m == pytest.approx(baseline_m)
     for text, message in (("0\n0,1\n", "line 2"), ("0\n0.2\n0.1\n", "line 3"), ("0\n0.1\n", "too few")):
         (tmp_path / "times.txt").write_text(text)
         with pytest.raises(StereoError, match=message):
@@ -135,6 +154,7 @@ def test_a_video_cut_short_gives_its_frames_and_says_so(tmp_path, calibration):
         (["a", "b/0.png"], "two image files, or two folders"),
         (["a", "b"], "--calibration"),
         (["notes.txt"], "is not a bag"),
+        (["a/0.png", "a/1.png", "b/0.png"], "3 images"),
         (["left.mp4", "right.mp4"], "hstack"),
     ],
 )

@@ -9,6 +9,8 @@ from stereo_depth_ros import Rig, load_rig
 from stereo_depth_ros.evaluation.scenes.drive import drive_pose, drive_shapes
 from stereo_depth_ros.evaluation.scenes.rendering import render
 
+# SMALL_RIG as KITTI writes it. The colour cameras, 2 and 3, are twice as far apart.
+KITTI_CALIBRATION = "".join(f"P{n}: 120 0 80 {tx} 0 120 48 0 0 0 1 0\n" for n, tx in enumerate([0, -12, 6, -18]))
 _SEQUENCES = {
     "euroc": ("euroc/V1_01_easy", "mav0/cam{}/data", ("mav0/cam0/sensor.yaml", "mav0/cam1/sensor.yaml")),
     "kitti": ("kitti_odometry/sequence_1", "image_{}", ("calib.txt",)),
