@@ -40,7 +40,7 @@ def run(args: argparse.Namespace) -> int:
             print("Running the pipeline directly" + ("." if args.no_ros else ", because rclpy is not installed."))
             result = _directly(sample)
         else:
-            print("Streaming through stereo_depth_node over DDS. The first run compiles for about a minute.", flush=True)
+            print("Streaming through stereo_depth_node over DDS. The first run compiles the kernels.", flush=True)
             result = _through_the_node(Path(folder))
     figures = score(Estimate(result["disparity"], 1 / result["rate_hz"]), sample).figures
     print("{}, {}x{}: {:.0f} depth images a second".format(_CREDIT, *sample.left.shape[1::-1], result["rate_hz"]))

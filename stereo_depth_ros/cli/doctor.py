@@ -15,7 +15,7 @@ from .options import add_calibration, add_size, read_rig
 OK, NOTE, PROBLEM = "ok", "note", "PROBLEM"
 Findings = Iterator[tuple[str, str]]
 
-_LIBRARIES = {"numpy": (1, 22), "numba": (0, 60), "cv2": (4, 5), "yaml": (5, 4)}
+_LIBRARIES = {"numpy": (1, 22), "numba": (0, 60), "cv2": (4, 5), "PIL": (9, 0), "yaml": (5, 4)}
 _OPTIONAL = {
     "rclpy": "the nodes",
     "rosbags": "bags",
@@ -62,16 +62,23 @@ def _guarded(check: Callable[[], Findings]) -> Findings:
 def _versions() -> Findings:
     yield OK, f"Python {platform.python_version()}"
     for name, floor in _LIBRARIES.items():
-        version = import_module(name).__version__
-        if tuple(map(int, version.split(".")[:2])) < floor:
-            yield PROBLEM, f"{name} {version} is too old. Install {floor[0]}.{floor[1]} or later"
-        else:
-            yield OK, f"{name} {version}"
+        yield _library(name, floor)
     for name, purpose in _OPTIONAL.items():
         yield (OK, name) if find_spec(name) else (NOTE, f"{name} is not installed. It serves {purpose}")
     on_numpy_1 = os.environ.get("ROS_DISTRO") in ("humble", "jazzy") and find_spec("cv_bridge")
     if on_numpy_1 and not import_module("numpy").__version__.startswith("1."):
         yield PROBLEM, "this cv_bridge was built for NumPy 1 and fails on NumPy 2. Run: pip install 'numpy<2'"
+
+
+def _library(name: str, floor: tuple[int, int]) -> tuple[str, str]:
+    remedy = "Install {}.{} or later".format(*floor)
+    try:
+        version = import_module(name).__version__
+    except ImportError as error:
+        return PROBLEM, f"{name} does not load ({error}). {remedy}"
+    if tuple(map(int, version.split(".")[:2])) < floor:
+        return PROBLEM, f"{name} {version} is too old. {remedy}"
+    return OK, f"{name} {version}"
 
 
 def _processor() -> Findings:

@@ -5,7 +5,6 @@ import logging
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
 
 from ..errors import StereoError
 
@@ -30,8 +29,6 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="stereo-depth", description=__doc__)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name in COMMANDS:
-        if not find_spec(f".{name}", __package__):
-            continue
         module = import_module(f".{name}", __package__)
         # Groups of settings may share one, such as baseline_m, which then gets one flag.
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__, conflict_handler="resolve")

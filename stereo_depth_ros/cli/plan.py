@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..errors import StereoError
-from ..settings import Settings, SettingsGroup, setting
+from ..settings import MAX_DISPARITY_RANGE, Settings, SettingsGroup, setting
 from .options import add_calibration, add_settings, add_size, read_rig, read_settings
 
 if TYPE_CHECKING:
@@ -89,7 +89,8 @@ def _print_table(rig: "Rig", ranges_m: list[float], search: range, sigma_d_px: f
         disparity = rig.focal_px * rig.baseline_m / depth_m + rig.disparity_offset
         sigma_m = sigma_z_m(rig, depth_m, sigma_d_px)
         needed = 16 * math.ceil((disparity + 2 - search.start) / 16)
-        note = "  too close" if disparity > search[-1] else ""
+        note = "  too close" if needed > len(search) else ""
+        note += f", and over the limit of {MAX_DISPARITY_RANGE}: lower --scale" if needed > MAX_DISPARITY_RANGE else ""
         print(f"{depth_m:10g}{disparity:16.1f}{sigma_m:13.3g}{sigma_m / depth_m:10.2%}{needed:24}{note}")
     print()
 

@@ -15,12 +15,12 @@ from stereo_msgs.msg import DisparityImage
 
 from ..camera.formats import load_rig
 from ..errors import StereoError
+from ..messages.dds import dds_profile
 from ..messages.header import stamp_ns
 from ..messages.images import decode_image
 from ..recordings.pictures import read_image
 from .harness.driver import PERIOD_NS, Driver, image_message
 from .harness.session import Session, isolated_context
-from .launching import dds_profile
 
 _STREAM_S = 3.0
 _TOPICS = {"depth": "depth/image", "sigma_z": "depth/sigma", "confidence": "depth/confidence"}
@@ -70,3 +70,5 @@ if __name__ == "__main__":
         np.savez(Path(sys.argv[1], "received.npz"), **stream(Path(sys.argv[1])))
     except StereoError as error:
         sys.exit(str(error))
+    except KeyboardInterrupt:
+        sys.exit(130)
