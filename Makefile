@@ -4,17 +4,24 @@ VENV ?= .venv
 CONSTRAINTS ?= constraints.txt
 TEST_EXTRAS ?= test,cluster,graph_cut,onnx
 
-BIN := $(abspath $(VENV))/bin
+BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c $(CONSTRAINTS)
-ROS := AMENT_PREFIX_PATH=$${AMENT_PREFIX_PATH:-$(abspath $(VENV))} ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST
+
+# $(VENV) has a ROS of its own, which must not mix with one that the shell has sourced.
+unexport PYTHONPATH ROS_DISTRO RMW_IMPLEMENTATION _ROS_WHEELS_BOOTSTRAP_COMPLETE
+ifdef ROS_DISTRO
+unexport LD_LIBRARY_PATH
+endif
+export AMENT_PREFIX_PATH := $(abspath $(VENV))
+export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 
 .PHONY: demo test lint format settings
 
 demo: $(VENV)/.installed
-	$(ROS) $(BIN)/stereo-depth demo
+	$(BIN)/stereo-depth demo $(ARGS)
 
-test: $(VENV)/.installed-test
-	$(ROS) $(BIN)/python -m pytest $(ARGS)
+test: $(VENV)/.installed-$(TEST_EXTRAS)
+	$(BIN)/python -m pytest $(ARGS)
 
 lint: $(VENV)/.installed-lint
 	$(BIN)/ruff check .
@@ -29,18 +36,14 @@ format: $(VENV)/.installed-lint
 settings: $(VENV)/.installed
 	$(BIN)/python -m stereo_depth_ros.ros.reference
 
-$(VENV)/pyvenv.cfg:
+$(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/.installed: setup.py $(CONSTRAINTS) requirements/ros.txt | $(VENV)/pyvenv.cfg
+$(VENV)/.installed: setup.py $(CONSTRAINTS) requirements/ros.txt | $(BIN)/pip
 	$(INSTALL) -e '.[demo]'
 	$(INSTALL) -r requirements/ros.txt || echo "rclpy cannot be installed here. All that needs no ROS still runs."
 	touch $@
 
-$(VENV)/.installed-test: $(VENV)/.installed
-	$(INSTALL) -e '.[$(TEST_EXTRAS)]'
-	touch $@
-
-$(VENV)/.installed-lint: $(VENV)/.installed
-	$(INSTALL) -e '.[lint]'
+$(VENV)/.installed-%: $(VENV)/.installed
+	$(INSTALL) -e '.[$*]'
 	touch $@

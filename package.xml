@@ -12,6 +12,7 @@
   <exec_depend>tf2_ros_py</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
+  <exec_depend>ros2launch</exec_depend>
 
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
@@ -33,6 +34,7 @@
 
   <test_depend>python3-pytest</test_depend>
   <test_depend>python3-scipy</test_depend>
+  <test_depend>python3-skimage</test_depend>
 
   <export>
     <build_type>ament_python</build_type>

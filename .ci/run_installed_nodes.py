@@ -8,14 +8,14 @@ import numpy as np
 from sensor_msgs.msg import Image
 
 from stereo_depth_ros import Rig
-from stereo_depth_ros.ros import launching
+from stereo_depth_ros.messages import dds
 from stereo_depth_ros.ros.harness.driver import Driver
 from stereo_depth_ros.ros.harness.session import Session, isolated_context
 
 prefix = Path(sys.argv[1])
-assert Path(launching.__file__).is_relative_to(prefix), launching.__file__
+assert Path(dds.__file__).is_relative_to(prefix), dds.__file__
 assert (prefix / "share/stereo_depth_ros/launch/stereo_depth.launch.py").is_file()
-parameters = ["--params-file", str(launching.config_file("stereo_depth.yaml"))]
+parameters = ["--params-file", str(dds.config_file("stereo_depth.yaml"))]
 left = np.random.default_rng(0).integers(0, 256, (120, 240), np.uint8)
 
 with TemporaryDirectory() as logs, isolated_context() as context, Session(context, Path(logs)) as session:
