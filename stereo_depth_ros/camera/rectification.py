@@ -31,7 +31,10 @@ class Rectifier:
         self.seen = None if seen.all() else seen
         # Unseen pixels repeat the border: a black margin would be a strong edge for the matcher to lock on to.
         self.maps = np.nan_to_num(x).clip(0, camera.width - 1), np.nan_to_num(y).clip(0, camera.height - 1)
-        self._tables = cv2.convertMaps(*self.maps, cv2.CV_16SC2) if _FIXED_POINT_IS_FASTER else self.maps
+        self._tables = self.maps
+        if _FIXED_POINT_IS_FASTER:
+            self._tables = cv2.convertMaps(*self.maps, cv2.CV_16SC2)
+            self.maps = cv2.convertMaps(*self._tables, cv2.CV_32FC1)  # so that a GPU applies the same, rounded map
 
     def __call__(self, image: np.ndarray) -> np.ndarray:
         """The rectified image, with the same type and channels; `image` itself if there is nothing to do."""

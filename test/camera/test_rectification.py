@@ -28,6 +28,11 @@ def test_each_rectified_pixel_shows_what_its_ray_sees(lens, scale):
     np.testing.assert_allclose(Rectifier(camera)(COORDINATES)[inner].reshape(-1, 2), expected, atol=0.03)
 
 
+def test_the_public_maps_are_those_applied():
+    rectifier = Rectifier(Rig.from_pose(PLUMB_BOB, RATIONAL, POSE).right)
+    np.testing.assert_allclose(rectifier(COORDINATES), np.dstack(rectifier.maps), atol=1e-3)
+
+
 def test_rectified_input_is_not_touched():
     assert Rectifier(IDEAL)(COORDINATES) is COORDINATES
 
