@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 
@@ -30,7 +31,7 @@ def test_each_rectified_pixel_shows_what_its_ray_sees(lens, scale):
 
 def test_the_public_maps_are_those_applied():
     rectifier = Rectifier(Rig.from_pose(PLUMB_BOB, RATIONAL, POSE).right)
-    np.testing.assert_allclose(rectifier(COORDINATES), np.dstack(rectifier.maps), atol=1e-3)
+    np.testing.assert_allclose([rectifier(ramp) for ramp in cv2.split(COORDINATES)], rectifier.maps, atol=1e-3)
 
 
 def test_rectified_input_is_not_touched():
