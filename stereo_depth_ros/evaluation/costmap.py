@@ -45,7 +45,7 @@ class DriveScore:
 
 def score_drive(variants: dict[str, Settings], frames: int, seed: int = 0) -> dict[str, DriveScore]:
     """Drive the whole hall in `frames` steps, judging each frame on its own under each variant of the settings."""
-    rig, shapes = default_rig(), drive_shapes()
+    rig, shapes = default_rig(), drive_shapes(seed)
     pipelines = {name: StereoDepth(rig, settings) for name, settings in variants.items()}
     counts: dict[str, list[tuple[int, ...]]] = {name: [] for name in variants}
     for index, progress in enumerate(np.linspace(0, 1, frames)):
