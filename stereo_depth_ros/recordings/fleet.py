@@ -17,10 +17,11 @@ from uuid import uuid4
 
 from ..errors import StereoError
 from ..messages.memory import reuse_freed_memory
+from .identity import describe
 from .opening import recording_name
 from .options import Job
 from .processing import Progress, process, stop_on_signal
-from .summary import COMPLETE, FAILED, INTERRUPTED, Summary, describe, read_summary
+from .summary import COMPLETE, FAILED, INTERRUPTED, Summary, read_summary
 
 logger = logging.getLogger("stereo_depth_ros")
 

@@ -15,6 +15,7 @@ from ..messages.outputs import Result
 from . import account, files, report, summary
 from .bags.files import bag_files
 from .destination import Destination, written_in
+from .identity import describe
 from .opening import is_single_pair, open_recording
 from .options import OUTPUT_TOPICS, USUAL_OUTPUTS, Job
 from .overlap import ahead
@@ -109,7 +110,7 @@ class _Run:
 
     def __init__(self, job: Job, recording: Recording, sink: Sink, destination: Destination) -> None:
         self._job, self._recording, self._sink, self._destination = job, recording, sink, destination
-        self._summary = Summary(recording.name, expected_pairs=recording.expected_pairs, job=summary.describe(job))
+        self._summary = Summary(recording.name, expected_pairs=recording.expected_pairs, job=describe(job))
         self._summary.topics = list(recording.topic_names)
         destination.write(summary.NAME, self._summary.encoded())
         self._account = account.Account(self._summary, destination)
