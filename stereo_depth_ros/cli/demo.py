@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from ..errors import StereoError
 
 if TYPE_CHECKING:
+    from ..pipeline import StereoDepth
     from ..recordings.datasets import Sample
 
 _OUTPUTS = ("left_color", "disparity", "depth", "sigma_z", "confidence", "status")
@@ -30,17 +31,21 @@ def run(args: argparse.Namespace) -> int:
     """Run the demo."""
     from ..evaluation.methods import Estimate
     from ..evaluation.metrics import score
+    from ..pipeline import StereoDepth
     from ..recordings.destination import Destination
     from ..recordings.pictures import frame_panels, overview
 
     destination = Destination(args.out, ["overview.png"], force=True)  # replaces only a picture that we wrote
     with TemporaryDirectory() as folder:
         sample = save_pair(Path(folder))
+        assert sample.rig
+        stereo = StereoDepth(sample.rig)
+        stereo.warm_up()  # also for the node, which then finds its kernels cached however slowly they compile
         if args.no_ros or not find_spec("rclpy"):
             print("Running the pipeline directly" + ("." if args.no_ros else ", because rclpy is not installed."))
-            result = _directly(sample)
+            result = _directly(stereo, sample)
         else:
-            print("Streaming through stereo_depth_node over DDS. The first run compiles the kernels.", flush=True)
+            print("Streaming through stereo_depth_node over DDS.", flush=True)
             result = _through_the_node(Path(folder))
     figures = score(Estimate(result["disparity"], 1 / result["rate_hz"]), sample).figures
     print("{}, {}x{}: {:.0f} depth images a second".format(_CREDIT, *sample.left.shape[1::-1], result["rate_hz"]))
@@ -88,12 +93,7 @@ def _through_the_node(folder: Path) -> dict[str, Any]:
     return result
 
 
-def _directly(sample: "Sample") -> dict[str, Any]:
-    from ..pipeline import StereoDepth
-
-    assert sample.rig
-    stereo = StereoDepth(sample.rig)
-    stereo.warm_up()
+def _directly(stereo: "StereoDepth", sample: "Sample") -> dict[str, Any]:
     start = time.perf_counter()
     for _ in range(_TIMED_PAIRS):
         frame = stereo.compute(sample.left, sample.right)
