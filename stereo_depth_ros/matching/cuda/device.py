@@ -162,7 +162,7 @@ class Cuda(SgmDevice):
     def searcher(self, cells: Cells, plan: Plan) -> Callable[[Any, Any], None]:
         """Whole volumes, through which every path of every band runs at once."""
         grid, volumes = cells.grid, Volumes.allocate(self, cells, plan)
-        shape, places = (grid.rows, grid.columns), volumes.right_claims.shape
+        shape, places = (grid.rows, grid.columns), volumes.claims.shape
         tiles = -(-grid.rows // costs.TILE_ROWS), -(-grid.columns // costs.TILE_COLUMNS) * volumes.words
         bands = -(-grid.rows // plan.band_rows)
 
@@ -177,7 +177,7 @@ class Cuda(SgmDevice):
                 partial(self.each, (2 * bands, grid.columns * WARP), (paths.walk, (volumes, 1))),
             )
             self.each((grid.rows, -(-grid.columns // winners.CELLS_A_WARP) * WARP), (winners.choose, volumes))
-            self.each(places, (winners.look_from_right, volumes))
+            self.each(volumes.rivals.shape, (winners.find_rivals, volumes))
             self.each(shape, (winners.check_from_right, volumes))
 
         return search

@@ -81,7 +81,19 @@ def within(index: int, last: int) -> int:
 @_ptx("min.u32 $0, $1, $2;")
 def least(a: int, b: int) -> int:
     """The smaller of two words."""
-    return min(a, b)
+    return min(a & 0xFFFFFFFF, b & 0xFFFFFFFF)
+
+
+@_ptx("mad.lo.u32 $0, $1, $2, $3;")
+def multiply_add(a: int, b: int, c: int) -> int:
+    """`a * b + c` as a word. An index in 64 bits takes several instructions."""
+    return a * b + c & 0xFFFFFFFF
+
+
+@_ptx("{ .reg .b64 t; shl.b64 t, 0xFFFFFFFFFF, $1; shr.b64 t, t, 32; cvt.u32.u64 $0, t; }")
+def five_bytes(shift: int) -> int:
+    """The part of a word that five bytes of ones cover, if the last of them starts at bit `shift`."""
+    return 0xFFFFFFFFFF << shift >> 32 & 0xFFFFFFFF if shift < 64 else 0
 
 
 @_ptx("set.lt.u32.u32 $0, $1, $2;")

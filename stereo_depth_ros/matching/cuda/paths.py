@@ -9,11 +9,24 @@ import numpy as np
 from numba import cuda
 
 from ...depth.lanes import formula
-from .instructions import EACH_HALF, WARP, from_lane, least, least_in_warp, least_pair, load, pick_bytes, store, within
-from .volumes import CHUNK, MOST_CHUNKS, WORST, Volumes
+from .instructions import (
+    EACH_HALF,
+    WARP,
+    from_lane,
+    least,
+    least_pair,
+    load,
+    mask_below,
+    multiply_add,
+    pick_bytes,
+    store,
+)
+from .volumes import CHUNK, MOST_CHUNKS, WORST, Volumes, evens, interleaved, least_of_pairs, odds
 
 _AHEAD = 16
-"""Words that a lane loads at once. Each step needs the one before it, so nothing else hides the memory's latency."""
+"""Words that a lane loads while it works on as many. Each step needs the one before, so nothing else hides latency."""
+_WORST_PAIR = 255 * EACH_HALF
+_STATE = 2 * MOST_CHUNKS
 
 
 class Path(NamedTuple):
@@ -27,81 +40,76 @@ class Path(NamedTuple):
 
 
 @formula
-def _evens(word: int) -> int:
-    return pick_bytes(word, 0, 0x4240)
-
-
-@formula
-def _odds(word: int) -> int:
-    return pick_bytes(word, 0, 0x4341)
-
-
-@formula
 def _extend(cost: int, before: int, lower: int, higher: int, terms: tuple[int, int, int]) -> int:
     """SGM's recurrence, on pairs."""
     floor, small, large = terms
     penalty = least_pair(least_pair(before, least_pair(lower, higher) + small) - floor, large)
-    return least_pair(cost + penalty, 255 * EACH_HALF)
+    return least_pair(cost + penalty, _WORST_PAIR)
 
 
 @formula
 def _advance(state: Any, costs: Any, start: int, chunks: int, lane: int, terms: tuple[int, int, int]) -> int:
-    """Move `state` on by the cell whose words begin at `start` of `costs`. Returns its least cost."""
-    lowest, before_chunk = 255 * EACH_HALF, WORST
+    """Move the pairs of `state` on by the cell whose words begin at `start` of `costs`. Returns its least cost."""
+    lowest = before_chunk = _WORST_PAIR
     for chunk in range(chunks):
-        own, cost = load(state, chunk), load(costs, start + chunk)
-        after_chunk = load(state, chunk + 1) if chunk + 1 < chunks else WORST
-        # The shuffles wrap around, so the lanes at the ends hand on their words of the neighbouring chunks.
-        lower = pick_bytes(from_lane(before_chunk if lane == WARP - 1 else own, lane - 1), own, 0x6543)
-        higher = pick_bytes(own, from_lane(after_chunk if lane == 0 else own, lane + 1), 0x4321)
-        evens = _extend(_evens(cost), _evens(own), _evens(lower), _odds(own), terms)
-        odds = _extend(_odds(cost), _odds(own), _evens(own), _odds(higher), terms)
-        store(state, chunk, pick_bytes(evens, odds, 0x6240))
-        lowest, before_chunk = least_pair(lowest, least_pair(evens, odds)), own
-    return least_in_warp(least(lowest & 0xFFFF, lowest >> 16))
+        even, odd, cost = load(state, 2 * chunk), load(state, 2 * chunk + 1), load(costs, start + chunk)
+        after_chunk = load(state, 2 * chunk + 2) if chunk + 1 < chunks else _WORST_PAIR
+        # The shuffles wrap around, so the lanes at the ends hand on their pairs of the neighbouring chunks.
+        lower = pick_bytes(from_lane(before_chunk if lane == WARP - 1 else odd, lane - 1), odd, 0x5432)
+        higher = pick_bytes(even, from_lane(after_chunk if lane == 0 else even, lane + 1), 0x5432)
+        new = _extend(evens(cost), even, lower, odd, terms), _extend(odds(cost), odd, even, higher, terms)
+        store(state, 2 * chunk, new[0])
+        store(state, 2 * chunk + 1, new[1])
+        lowest, before_chunk = least_pair(lowest, least_pair(new[0], new[1])), odd
+    return least_of_pairs(lowest)
 
 
 @formula
-def _large_penalty(volumes: Volumes, path: Path, step: int) -> int:
-    here = load(volumes.brightness, path.first + path.stride * within(step, path.length - 1))
-    before = load(volumes.brightness, path.first + path.stride * within(step - 1, path.length - 1))
-    return load(volumes.plan.large_penalties, 256 * (path.number < 2) + abs(here - before)) * EACH_HALF
-
-
-@formula
-def _fetch(volumes: Volumes, path: Path, begin: int, chunks: int, lane: int, costs: Any) -> None:
+def _fetch(volumes: Volumes, path: Path, begin: int, chunks: int, lane: int, costs: Any) -> int:
+    """Load the costs of the steps from `begin` on. Returns P2 for step `begin + lane`."""
+    first, stride = path.first * volumes.words, path.stride * volumes.words
     for step in range(_AHEAD // chunks):
-        start = (path.first + path.stride * least(begin + step, path.length - 1)) * volumes.words
         for chunk in range(chunks):
-            word = chunk * WARP + lane
-            store(costs, step * chunks + chunk, load(volumes.costs, start + word) if word < volumes.words else WORST)
+            word = least(chunk * WARP + lane, volumes.words - 1)
+            at = multiply_add(least(begin + step, path.length - 1), stride, first + word)
+            store(costs, step * chunks + chunk, load(volumes.costs, at))
+    # Of two cells, the later in the image holds their penalty. A path's first step has no use for one.
+    later = least(begin + lane - (path.stride < 0), path.length - 1)
+    return load(volumes.jumps, multiply_add(later, path.stride, path.first + (path.number < 2) * volumes.winners.size))
 
 
 @formula
-def _keep(volumes: Volumes, cell: int, chunks: int, lane: int, state: Any, floor: int) -> None:
+def _keep(volumes: Volumes, path: Path, step: int, chunks: int, lane: int, state: Any) -> None:
+    first = (path.number * volumes.winners.size + path.first) * volumes.words + lane
     for chunk in range(chunks):
-        if chunk * WARP + lane < volumes.words:
-            store(volumes.paths, cell * volumes.words + chunk * WARP + lane, load(state, chunk))
-    if lane == 0:
-        store(volumes.floors, cell, floor)
+        kept = path.length - path.warm_up if chunk * WARP + lane < volumes.words else 0
+        at = multiply_add(step, path.stride * volumes.words, first) + chunk * WARP
+        word = interleaved(load(state, 2 * chunk), load(state, 2 * chunk + 1))
+        if mask_below(step - path.warm_up, kept):
+            store(volumes.paths, at, word)
 
 
 @formula
 def _walk_chunks(volumes: Volumes, path: Path, lane: int, chunks: int) -> None:
-    state, costs = cuda.local.array(MOST_CHUNKS, np.uint32), cuda.local.array(_AHEAD, np.uint32)
-    for chunk in range(chunks):
-        store(state, chunk, 0)
-    floor, small = 0, volumes.plan.small_penalty * EACH_HALF
-    cell = path.number * volumes.brightness.size + path.first
-    for begin in range(0, path.length, _AHEAD // chunks):
-        _fetch(volumes, path, begin, chunks, lane, costs)
-        larges = _large_penalty(volumes, path, begin + lane)
-        for step in range(_AHEAD // chunks):
+    state = cuda.local.array(_STATE, np.uint32)
+    costs, coming = cuda.local.array(_AHEAD, np.uint32), cuda.local.array(_AHEAD, np.uint32)
+    for pair in range(2 * chunks):
+        store(state, pair, 0)
+    floor, small, steps = 0, volumes.plan.small_penalty * EACH_HALF, _AHEAD // chunks
+    coming_jump = _fetch(volumes, path, 0, chunks, lane, coming)
+    for begin in range(0, path.length, steps):
+        for i in range(_AHEAD):
+            store(costs, i, load(coming, i) if i % chunks * WARP + lane < volumes.words else WORST)
+        larges, own_floor = coming_jump * EACH_HALF, 0
+        coming_jump = _fetch(volumes, path, begin + steps, chunks, lane, coming)
+        for step in range(steps):
             terms = floor * EACH_HALF, small, from_lane(larges, step)
             floor = _advance(state, costs, step * chunks, chunks, lane, terms)
-            if path.warm_up <= begin + step < path.length:
-                _keep(volumes, cell, chunks, lane, state, floor)
-            cell += path.stride
+            own_floor = floor if step == lane else own_floor
+            _keep(volumes, path, begin + step, chunks, lane, state)
+        if lane < steps and path.warm_up <= begin + lane < path.length:
+            cell = path.first + (begin + lane) * path.stride
+            store(volumes.floors, path.number * volumes.winners.size + cell, own_floor)
 
 
 @formula

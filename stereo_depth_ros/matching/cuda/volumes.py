@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...depth.cells import Cells, Grid, row_start
-from ...depth.device import Device
+from ...depth.device import Device, DeviceError
 from ...depth.lanes import formula
 from ...settings import MAX_DISPARITY_RANGE
 from ..sgm.plan import Plan
-from .instructions import EACH_BYTE, WARP, store
+from .instructions import EACH_BYTE, WARP, least, least_in_warp, pick_bytes, store
 
 PATHS = 4
 """Rightward, leftward, downward and upward."""
@@ -18,6 +18,9 @@ CHUNK = 4 * WARP
 MOST_CHUNKS = MAX_DISPARITY_RANGE // CHUNK
 WORST = 255 * EACH_BYTE
 """The costs of disparities beyond those searched."""
+NO_CLAIM = 1 << 30
+BORDER = 4
+"""Elements beside each row of `left` and `right`, which a tile at the edge reads and then disregards."""
 
 
 class Volumes(NamedTuple):
@@ -28,33 +31,36 @@ class Volumes(NamedTuple):
     words: int  # in a cell, of four disparities each
     left: Any  # uint64: the four taps' census bytes, and above them their gradients
     right: Any  # the same by row, place % 4 and place // 4, so that neighbouring lanes read neighbouring elements
-    brightness: Any
+    jumps: Any  # P2 between a cell and the one above it, and in a second plane the one to its left
     costs: Any  # uint32 words, by row, column and word
     paths: Any  # the same for each path
     floors: Any  # each path's least cost
-    claims: Any  # a cell's `winners.claim`
-    right_claims: Any  # by row and place: the least claim on it
-    right_rivals: Any  # likewise its least cost for a cell that went elsewhere
+    winners: Any
+    claims: Any  # by row and place: the least `winners.claim` on it
+    rivals: Any  # by row and diagonal, as `winners.find_rivals` says
 
     @classmethod
     def allocate(cls, device: Device, cells: Cells, plan: Plan) -> "Volumes":
         """New memory for searches on these cells."""
         grid = cells.grid
         shape, words = (grid.rows, grid.columns), grid.disparities // 4
+        if PATHS * grid.rows * grid.columns * words > 1 << 32:
+            raise DeviceError("its paths would need more than 16 GiB")
         places = grid.columns * grid.step + grid.disparities
+        diagonals = -(-(places + 4) // CHUNK) * CHUNK // grid.step
         return cls(
             cells,
             Plan(*(device.upload(part) if isinstance(part, np.ndarray) else part for part in plan)),
             words,
-            left=device.empty(shape, np.uint64),
-            right=device.empty((grid.rows, 4, -(-places // 4)), np.uint64),
-            brightness=device.empty(shape, np.uint8),
+            left=device.empty((grid.rows, grid.columns + 2 * BORDER), np.uint64),
+            right=device.empty((grid.rows, 4, places // 4 + 2 * BORDER), np.uint64),
+            jumps=device.empty((2, *shape), np.uint8),
             costs=device.empty((*shape, words), np.uint32),
             paths=device.empty((PATHS, *shape, words), np.uint32),
             floors=device.empty((PATHS, *shape), np.uint8),
-            claims=device.empty(shape, np.uint32),
-            right_claims=device.empty((grid.rows, places), np.uint32),
-            right_rivals=device.empty((grid.rows, places), np.uint8),
+            winners=device.empty(shape, np.uint16),
+            claims=device.empty((grid.rows, places), np.uint32),
+            rivals=device.empty((grid.rows, diagonals), np.uint32),
         )
 
 
@@ -71,6 +77,24 @@ def record(cells: Cells, plane: int, row: int, column: int, number: int) -> None
 
 
 @formula
-def mean(a: int, b: int) -> int:
-    """The mean of two words, byte by byte, rounded up."""
-    return (a | b) - ((a ^ b) >> 1 & 127 * EACH_BYTE)
+def evens(word: int) -> int:
+    """Bytes 0 and 2 as a pair."""
+    return pick_bytes(word, 0, 0x4240)
+
+
+@formula
+def odds(word: int) -> int:
+    """Bytes 1 and 3 as a pair."""
+    return pick_bytes(word, 0, 0x4341)
+
+
+@formula
+def interleaved(even: int, odd: int) -> int:
+    """The word of two pairs of bytes."""
+    return pick_bytes(even, odd, 0x6240)
+
+
+@formula
+def least_of_pairs(pair: int) -> int:
+    """The least number in the pairs of all lanes. Every lane must call."""
+    return least_in_warp(least(pair & 0xFFFF, pair >> 16))
