@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .changes import belief_in_trend
-from .model import LEAN_Y
+from .model import LEAN_Y, PITCH
 from .residuals import LOOSE_PRIOR, Residuals
 
 # Student's t for the fifteen or so regions that carry most of a parameter's weight.
@@ -41,6 +41,15 @@ class Estimate:
         """The root of a quadratic form of the drift, and a 95% bound on its error."""
         value, variance = self.drift @ form @ self.drift, (form * self.covariance).sum()
         return float(value**0.5), SIGMAS_95 * float(variance**0.5)
+
+    def with_lean_as_pitch(self, form: np.ndarray) -> "Estimate":
+        """With the shift that the baseline's lean gives the whole scene counted as pitch. `form` describes the scene.
+
+        A lean is never corrected, and near things it is hard to tell from pitch. Only their sum lines up the rows.
+        """
+        mixing = np.eye(6)
+        mixing[PITCH, LEAN_Y:] = form[PITCH, LEAN_Y:] / form[PITCH, PITCH]
+        return Estimate(mixing @ self.drift, mixing @ self.covariance @ mixing.T, mixing @ self.rate)
 
 
 def estimate(pairs: Sequence[Residuals], ages: np.ndarray) -> Estimate:

@@ -8,7 +8,7 @@ import numpy as np
 from ..camera.rig import Rig
 from . import kernels
 from .correction import Corrector, determined
-from .doubt import FIRST_PAIRS, doubtful_yaw
+from .doubt import Doubt
 from .estimate import Estimate
 from .model import NO_DRIFT, YAW
 from .pacing import Pacer
@@ -43,9 +43,8 @@ class DriftMonitor:
 
     def reset(self) -> None:
         """Forget every pair, and withdraw the correction."""
-        self._track, self._corrector = Track(), Corrector(self.view)
+        self._track, self._doubt, self._corrector = Track(), Doubt(self.view), Corrector(self.view)
         self._count = self._blind = 0
-        self._doubtful_yaw, self._doubt_settled = 0.0, False
         self.finding: Finding | None = None
         self.report = self._nothing_known(Verdict.FEATURELESS)
 
@@ -74,7 +73,7 @@ class DriftMonitor:
         if pair is not None and self._track.estimate is not None and verdict is Verdict.GOOD:
             self.report = self._assess(pair, self._track.estimate)
         elif self._track.estimate is None:
-            self.report = self._nothing_known(verdict)
+            self.report, self._doubt = self._nothing_known(verdict), Doubt(self.view)
         else:  # a known drift does not go away in the dark
             lapsed = self._blind >= BLIND_PAIRS and not (self.report.state == DRIFTED and self._track.confirmed)
             self.report = replace(self.report, verdict=verdict, state=UNKNOWN if lapsed else self.report.state)
@@ -89,11 +88,13 @@ class DriftMonitor:
     def _assess(self, pair: Residuals, estimate: Estimate) -> DriftReport:
         form = self.view.vertical_form(np.concatenate([p.parallax for p in self._track.pairs.values()]))
         state = self._state(*self._in_tolerances(estimate, form))
-        wanted = determined(self.view, self._without_doubtful_yaw(estimate), self.settings)
+        doubtful = self._doubt.yaw(self._track, estimate, state == OK, math.radians(self.settings.yaw_tolerance_deg))
+        correctable = replace(estimate, drift=estimate.drift - doubtful * np.eye(6)[YAW]).with_lean_as_pitch(form)
+        wanted = determined(self.view, correctable, self.settings)
         if state == OK:
             self._corrector.withdraw()
         elif self.settings.auto_correct and (state == DRIFTED or self.report.corrected):
-            self._corrector.consider(pair, wanted, estimate)
+            self._corrector.consider(pair, wanted, correctable)
         active = self._corrector.drift
 
         def exceeds(correction: np.ndarray) -> bool:
@@ -107,21 +108,12 @@ class DriftMonitor:
             correction=tuple(wanted.tolist()),
             active_rig=self._corrector.rig,
             pairs=len(self._track.pairs),
-            doubtful_yaw_deg=math.degrees(self._doubtful_yaw),
+            doubtful_yaw_deg=math.degrees(doubtful),
             uncorrected=state == DRIFTED and exceeds(active),
             uncorrectable=state == DRIFTED and exceeds(wanted),
             **estimate_figures(self.view, estimate, form),
             **residual_figures(self.view, pair, active),
         )
-
-    def _without_doubtful_yaw(self, estimate: Estimate) -> Estimate:
-        """The doubt is settled once the first pairs know the yaw well enough, or the rig is seen to move."""
-        track = self._track
-        if not (self._doubt_settled or track.jumped):
-            self._doubtful_yaw = doubtful_yaw(self.view, list(track.pairs.values())[-FIRST_PAIRS:], estimate)
-            known = math.degrees(estimate.error[YAW]) < self.settings.yaw_tolerance_deg
-            self._doubt_settled = known and track.history >= FIRST_PAIRS
-        return replace(estimate, drift=estimate.drift - self._doubtful_yaw * np.eye(6)[YAW])
 
     def _in_tolerances(self, estimate: Estimate, form: np.ndarray) -> np.ndarray:
         """The vertical error and the yaw, then the half-widths of their intervals, as multiples of their tolerances."""

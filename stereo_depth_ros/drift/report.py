@@ -10,7 +10,7 @@ import numpy as np
 from ..camera.rig import Rig
 from .correction import corrected
 from .estimate import LEAN_SIGMA_RAD, Estimate
-from .model import LEAN_Y, NO_DRIFT, SCALE, View, horizontal_slopes
+from .model import LEAN_Y, NO_DRIFT, PITCH, SCALE, View, horizontal_slopes
 from .residuals import Residuals, median
 from .verdict import Verdict
 from .widening import REPORT_VERSION, KnownDrift, fingerprint
@@ -43,6 +43,8 @@ class DriftReport:
     baseline_across_error_deg: float = math.nan
     baseline_forward_deg: float = math.nan
     baseline_forward_error_deg: float = math.nan
+    # The vertical error from the baseline's lean: the turn that mimics it best in this scene, and the RMS of the rest.
+    baseline_as_turn_deg: float = math.nan
     baseline_vertical_px: float = math.nan
     vertical_px: float = math.nan
     vertical_error_px: float = math.nan
@@ -80,10 +82,10 @@ class DriftReport:
         error = self.depth_error_m[5]
         cost = f"off by {error:.2f} m" if error < math.inf else "lost altogether"
         limit = " The correction cannot undo all of it: recalibrate." if self.uncorrectable else ""
-        if self.uncorrectable and self.doubtful_yaw_deg:
-            limit = (
-                f" But the calibration fits the lenses poorly, and {abs(self.doubtful_yaw_deg):.2f} deg of the turn "
-                "may be a flaw of its own that leaves depth intact. That part is not corrected: recalibrate."
+        if self.uncorrectable and (doubtful := round(abs(self.doubtful_yaw_deg), 2)):
+            limit += (
+                f" Of the turn, {doubtful} deg is not corrected, since it may be a flaw of the calibration itself "
+                "that leaves depth intact."
             )
         return (
             f"{about_pair} The calibration has drifted by {self.pitch_deg:+.3f} deg of pitch, {self.yaw_deg:+.3f} of "
@@ -121,7 +123,10 @@ def estimate_figures(view: View, estimate: Estimate, form: np.ndarray) -> dict[s
     for name, angle, half_width in angles + [lean for lean in leans if lean[2] < LEAN_SIGMA_RAD]:
         figures |= {f"{name}_deg": math.degrees(angle), f"{name}_error_deg": math.degrees(half_width)}
     figures["vertical_px"], figures["vertical_error_px"] = estimate.rms(form)
-    figures["baseline_vertical_px"] = float(drift[LEAN_Y:] @ form[LEAN_Y:, LEAN_Y:] @ drift[LEAN_Y:]) ** 0.5
+    rest = drift - estimate.with_lean_as_pitch(form).drift
+    rest[LEAN_Y:] = drift[LEAN_Y:]
+    figures["baseline_as_turn_deg"] = -math.degrees(rest[PITCH])
+    figures["baseline_vertical_px"] = abs(float(rest @ form @ rest)) ** 0.5
     return figures | {"depth_error_m": _depth_errors(view, drift)}
 
 

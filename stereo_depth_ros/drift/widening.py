@@ -13,7 +13,7 @@ from ..camera.rig import Rig
 from ..depth.frame import DepthFrame
 from ..errors import StereoError
 from .correction import correction_between
-from .model import LEAN_Y, View, horizontal_slopes, vertical_slopes
+from .model import LEAN_Y, PITCH, View, horizontal_slopes, vertical_slopes
 
 REPORT_VERSION = "1"
 
@@ -36,6 +36,7 @@ class KnownDrift:
     yaw_deg: float
     roll_deg: float
     focal_scale: float
+    baseline_as_turn_deg: float
     baseline_vertical_px: float
     doubtful_yaw_deg: float
 
@@ -81,6 +82,7 @@ def _penalties(known: KnownDrift, given: Rig, used: Rig) -> tuple[np.ndarray, np
     left_over = np.array([*turn, known.focal_scale]) - correction_between(given, used.right)[:LEAN_Y]
     x, y = view.grid(*_GRID)
     bias = used.focal_px * horizontal_slopes(x, y) @ (left_over - np.radians([0, known.doubtful_yaw_deg, 0, 0]))
+    left_over[PITCH] += math.radians(known.baseline_as_turn_deg)
     vertical = view.focal_px * vertical_slopes(x, y, 0 * x)[:, :LEAN_Y] @ left_over
     lean = known.baseline_vertical_px * used.focal_px / given.focal_px
     scatter = _DISPARITY_PER_VERTICAL * np.hypot(vertical, lean)

@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 import pytest
 
-from stereo_depth_ros import DriftMonitor, Rig, StereoError
+from stereo_depth_ros import DriftMonitor, Rig, StereoError, load_rig
+from stereo_depth_ros.camera.rectification import Rectifier
 from stereo_depth_ros.drift.monitor import BLIND_PAIRS
 from stereo_depth_ros.drift.pacing import Pacer
 from stereo_depth_ros.drift.picture import draw_residuals
@@ -151,6 +152,38 @@ def test_the_yaw_of_a_poor_calibration_is_left_alone_but_a_later_turn_is_correct
     assert "not corrected" in first.summary
     later = watch(monitor, still(7, (0, 0.9, 0), flawed))[-1]
     assert np.degrees(-later.active_rig.right.r[0, 2]) == pytest.approx(0.5, abs=0.03)
+
+
+def test_a_correction_restores_the_yaw_that_a_sound_rig_began_with():
+    monitor = DriftMonitor(RECTIFIED)
+    first = watch(monitor, still(4, (0, 0.07, 0)))[-1]
+    assert (first.state, first.corrected_rig.right.r[0, 2]) == ("ok", pytest.approx(0, abs=1e-5))
+    later = watch(monitor, still(7, (0.3, 0.37, 0)))[-1]
+    assert later.yaw_deg == pytest.approx(0.37, abs=0.01)
+    assert np.degrees(-later.active_rig.right.r[0, 2]) == pytest.approx(0.3, abs=0.01)
+
+
+def test_a_real_rig_gets_its_depth_back_after_a_knock(data):
+    rig = load_rig(*sorted(data.glob("euroc/V1_01_easy/mav0/cam?/sensor.yaml")))
+    files = zip(*(sorted(data.glob(f"euroc/V1_01_easy_jpg/*_{side}.jpg")) for side in (0, 1)), strict=True)
+    pairs = [[cv2.imread(str(path), 0) for path in paths] for paths in files]
+    turn = cv2.Rodrigues(np.radians(KNOCK))[0]
+    for_left, for_right, knocked = map(Rectifier, (rig.left, rig.right, replace(rig.right, r=turn @ rig.right.r)))
+    monitor = DriftMonitor(rig.as_rectified())
+    assert {monitor.update(for_left(left), for_right(right)).state for left, right in pairs[:20]} == {"ok"}
+    report = watch(monitor, ((for_left(left), knocked(right)) for left, right in pairs[20:]))[-1]
+    left_over_deg = np.degrees(cv2.Rodrigues(report.active_rig.right.r @ turn)[0].ravel())
+    assert left_over_deg == pytest.approx((0, 0, 0), abs=0.02)
+
+
+def test_a_correction_lines_up_the_rows_as_far_as_a_turn_can_where_the_baseline_leans():
+    roll = cv2.Rodrigues(np.radians([0.0, 0.0, 1.5]))[0]
+    images = pair(rig=Rig(replace(RECTIFIED.left, r=roll), RECTIFIED.right))
+    report = DriftMonitor(RECTIFIED).update(*images)
+    after = DriftMonitor(report.corrected_rig).update(*images)
+    assert abs(np.radians(report.baseline_as_turn_deg)) * RECTIFIED.focal_px > 0.2
+    assert abs(after.residual_median_px) < 0.1
+    assert after.vertical_px == pytest.approx(report.baseline_vertical_px, abs=0.02)
 
 
 def test_kitti_keeps_its_depth(data):

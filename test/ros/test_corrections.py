@@ -55,7 +55,7 @@ class Scene:
         return np.nanmedian(decode_image(self.driver.fresh(self.sigmas)))
 
     def report(self, state):
-        known = KnownDrift(fingerprint(SMALL_RIG), 0.0, YAW_DEG, 0.0, 0.0, 0.0, 0.0)
+        known = KnownDrift(fingerprint(SMALL_RIG), 0.0, YAW_DEG, 0.0, 0.0, 0.0, 0.0, 0.0)
         values = {"state": state, "version": REPORT_VERSION, **asdict(known)}
         self.reports.publish(status_array(self.ros.node, "drift", Health("", values=values)))
 
