@@ -3,7 +3,6 @@
 import logging
 import sys
 import time
-from collections import Counter
 from typing import Any
 
 from rclpy.node import Node
@@ -33,7 +32,7 @@ from .running import every, run_node
 from .settings import SourceSettings
 from .source import StereoSource
 from .watchdog import input_problems, input_values
-from .worker import SkippedError, Worker
+from .worker import COMPILING, SkippedError, Worker
 
 log = logging.getLogger("stereo_depth_ros")
 
@@ -41,6 +40,7 @@ NO_SUBSCRIBER = "no subscriber"
 IDENTICAL = "identical images"
 
 _IDLE_CHECK_S = 1.0
+_SLOW_S = 2.0
 _NAP_S = 0.1
 _PAIRS_A_NAP = 7
 
@@ -58,7 +58,6 @@ class StereoDepthNode(Node):
         self._transforms = Transforms(self)
         self._corrections = Corrections(self)
         self._quality = Quality()
-        self._unwanted = 0
         self._offered_s = -_IDLE_CHECK_S
         self._worker: Worker[Capture] = Worker(self._process, self._warm_up)
         Diagnostics(self, "depth", self._health)
@@ -103,7 +102,7 @@ class StereoDepthNode(Node):
             self._offered_s = time.monotonic()
             self._worker.offer(capture)
         else:
-            self._unwanted += 1
+            self._worker.drop(NO_SUBSCRIBER)
 
     def _process(self, capture: Capture) -> str | None:
         views, groups = capture.decode(), self.settings.groups
@@ -133,18 +132,21 @@ class StereoDepthNode(Node):
         (warnings if figures["output rate (Hz)"] else errors).extend(self._worker.problems())
         warnings += input_warnings + self._outlets.problems()
         if self._worker.preparing or self.engine.compiling:
-            warnings.append("compiling or loading kernels: the first start on a machine can take a minute")
+            warnings.append(COMPILING)
+        if (busy_s := time.monotonic() - self._worker.busy_since_s) > _SLOW_S:
+            warnings.append(
+                f"one pair has taken {busy_s:.0f} s so far: lower scale or disparity_range, or use a faster matcher"
+            )
         if "scan" in topics and not self.settings[NavigationSettings].mounted:
             warnings.append(NO_SCAN)
         stereo = self.engine.current
         if stereo and stereo.gpu_failure:
             warnings.append(stereo.gpu_failure)
-        drops = self._worker.drops + Counter({NO_SUBSCRIBER: self._unwanted})
         values = {
             **figures,
             **input_values(self._source),
             "pairs published": self._worker.done,
-            **{f"pairs dropped: {reason}": count for reason, count in drops.items()},
+            **self._worker.drop_values(),
             "backend": stereo.backend if stereo else "",
             "subscribed outputs": " ".join(topics),
             "drift corrected": self._corrections.corrected,

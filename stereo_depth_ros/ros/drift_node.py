@@ -33,9 +33,11 @@ from .settings import SourceSettings
 from .source import StereoSource
 from .topic import LATCHED, mute_qos_events
 from .watchdog import input_problems, input_values
-from .worker import Worker
+from .worker import COMPILING, Worker
 
 log = logging.getLogger("stereo_depth_ros")
+
+NOT_DUE = "beyond drift_rate_hz"
 
 _TITLE = "calibration drift"
 
@@ -77,6 +79,8 @@ class DriftMonitorNode(Node):
         if self._pacer.due(capture.stamp_ns, rate_hz) or overdue:
             self._offered = capture.calibration, time.monotonic()
             self._worker.offer(capture)
+        else:
+            self._worker.drop(NOT_DUE)
 
     def _process(self, capture: Capture) -> None:
         views = capture.decode()
@@ -133,8 +137,9 @@ class DriftMonitorNode(Node):
         errors, warnings = input_problems(self._source)
         drift = _health_of(self._latest[0]) if self._latest else Health("waiting for a pair")
         if self._worker.preparing:
-            warnings.append("compiling or loading kernels: the first start on a machine can take a minute")
+            warnings.append(COMPILING)
         values = {**drift.values, **input_values(self._source), "pairs monitored": self._worker.done}
+        values |= self._worker.drop_values()
         return Health(drift.summary, errors + self._worker.problems() + drift.errors, warnings + drift.warnings, values)
 
 

@@ -81,7 +81,8 @@ def _build(settings: Settings, rig: Rig | None, mask: np.ndarray | None) -> _Bui
         return _Built(settings, rig, mask, StereoDepth(rig, settings, mask))
     any_rig = Rig.rectified(width=128, height=64, focal_px=100.0, baseline_m=0.1)
     for_any_rig = replace(settings, disparity_range=32, min_disparity=None, min_depth_m=None, scale=1.0)
-    return _Built(settings, None, None, StereoDepth(any_rig, for_any_rig))
+    any_mask = np.ones((64, 128), np.uint8)  # It takes the kernel that a lens's edge does.
+    return _Built(settings, None, None, StereoDepth(any_rig, for_any_rig, any_mask))
 
 
 def _warm_up(stereo: StereoDepth) -> None:

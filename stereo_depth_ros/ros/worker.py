@@ -17,6 +17,7 @@ Job = TypeVar("Job")
 OVERTAKEN = "overtaken by a newer pair"
 BAD_INPUT = "bad input"
 INTERNAL_ERROR = "internal error"
+COMPILING = "compiling or loading kernels: the first start on a machine can take a minute"
 
 _REMEMBER_S = 3.0
 
@@ -38,6 +39,7 @@ class Worker(Generic[Job]):
     def __init__(self, handle: Callable[[Job], str | None], prepare: Callable[[], None] = lambda: None) -> None:
         self.done = 0
         self.ready_s = math.inf  # time.monotonic() when `prepare` ended
+        self.busy_since_s = math.inf  # likewise when the job in hand was taken
         self._handle, self._prepare = handle, prepare
         self._drops: Counter[str] = Counter()
         self._waiting: Job | None = None
@@ -61,11 +63,15 @@ class Worker(Generic[Job]):
         """Whether `prepare` is still running."""
         return self.ready_s == math.inf
 
-    @property
-    def drops(self) -> Counter[str]:
-        """The jobs that gave no result, by reason."""
+    def drop(self, reason: str) -> None:
+        """Count a job that is not even offered."""
         with self._changed:
-            return self._drops.copy()
+            self._drops[reason] += 1
+
+    def drop_values(self) -> dict[str, int]:
+        """The jobs that gave no result, by reason, for the diagnostics."""
+        with self._changed:
+            return {f"pairs dropped: {reason}": count for reason, count in self._drops.items()}
 
     def problems(self) -> list[str]:
         """The latest failure of each kind, while it is recent or nothing has worked since."""
@@ -94,7 +100,9 @@ class Worker(Generic[Job]):
             job, self._waiting = self._waiting, None
         if job is None or self._stopping:
             return False
+        self.busy_since_s = time.monotonic()
         reason = self._attempt(lambda: self._handle(job))
+        self.busy_since_s = math.inf
         with self._changed:
             if reason:
                 self._drops[reason] += 1

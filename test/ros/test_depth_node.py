@@ -1,6 +1,8 @@
 """What comes out of the depth node is true, through real topics."""
 
 import signal
+import sys
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -22,10 +24,19 @@ from stereo_depth_ros.ros.depth_node import StereoDepthNode
 from support.messages import SMALL_RIG, shifted_pair, verged_rig, xyz
 from support.ros import Driver
 
+# numba takes its compiler's lock to load a kernel from the cache too.
+TELLING_NODE = """
+from numba.core import event
+from stereo_depth_ros.ros.depth_node import main
+class Teller(event.Listener):
+    on_start = on_end = lambda *_: print("a kernel is needed")
+event.register("numba:compiler_lock", Teller())
+main()
+"""
+
 
 def raw_views_of_a_wall(rig, distance_m):
     """A wall that squarely faces the raw left camera, drawn from the lens models alone."""
-
     texture = shifted_pair((700, 700), 0)[0]
     baseline = rig.baseline_m * np.eye(3)[int(rig.vertical)]
     views = []
@@ -72,6 +83,26 @@ def test_a_raw_verged_rig_puts_a_wall_at_its_distance_and_ctrl_c_exits_cleanly(r
     assert "Traceback" not in node.log
 
 
+def test_once_the_node_is_ready_no_pair_and_no_search_range_needs_another_kernel(ros):
+    arguments = ros.arguments(None, {"backend": "cpu", "camera_height_m": 1, "camera_pitch_deg": 0})
+    node = ros.run([sys.executable, "-u", "-c", TELLING_NODE, *arguments])
+    inboxes = {topic: ros.listen(message_class(output.type), topic) for topic, output in OUTPUTS.items()}
+    driver = Driver(ros, None)
+    for vertical, disparity_range, convert in [
+        (False, 512, lambda image: np.dstack([image] * 3)),
+        (True, 16, lambda image: image.astype(np.uint16)),
+    ]:
+        driver.rig = verged_rig(vertical=vertical)
+        driver.images = [convert(image) for image in raw_views_of_a_wall(driver.rig, 1.5)]
+        assert ros.set_parameters(disparity_range=disparity_range, min_disparity=0).successful
+        while driver.fresh(inboxes["disparity"]).max_disparity != disparity_range - 1 - driver.rig.disparity_offset:
+            pass
+        driver.fresh(*inboxes.values())
+    before, _, after = node.log.partition("Ready")
+    assert "a kernel is needed" in before
+    assert "a kernel is needed" not in after
+
+
 @pytest.mark.parametrize(
     "options",
     [
@@ -85,6 +116,18 @@ def test_a_raw_verged_rig_puts_a_wall_at_its_distance_and_ctrl_c_exits_cleanly(r
 def test_other_lenses_and_rigs(ros, options):
     ros.add(StereoDepthNode, disparity_range=48)
     assert_all_outputs_show_the_wall(ros, verged_rig(**options))
+
+
+def test_a_fisheye_gives_no_depth_from_outside_its_image(ros):
+    ros.add(StereoDepthNode, disparity_range=32, min_confidence=0)
+    cameras = [replace(c, model="equidistant", d=np.zeros(4)) for c in (SMALL_RIG.left, SMALL_RIG.right)]
+    wide = [replace(c, p=np.diag([0.4, 0.4, 1]) @ c.p + np.outer([47.7, 28.5, 0], [0, 0, 1, 0])) for c in cameras]
+    depth = decode_image(Driver(ros, Rig(*wide), shifted_pair()).fresh(ros.listen(Image, "depth/image")))
+    x, y = cv2.fisheye.initUndistortRectifyMap(wide[0].k, np.zeros(4), np.eye(3), wide[0].p, (160, 96), cv2.CV_32FC1)
+    outside = (abs(x - 79.5) > 80) | (abs(y - 47.5) > 48)
+    assert outside.mean() > 0.3
+    assert np.isnan(depth[outside]).all()
+    assert np.isfinite(depth[~outside]).mean() > 0.5
 
 
 def test_21_pixels_are_4_metres_and_sigma_follows_the_square_law(ros):
@@ -137,8 +180,28 @@ def test_costmap_outputs_of_a_tilted_camera(ros):
     assert clearing.width > 100
     assert (xyz(clearing) @ forward).max() < 2.02
 
-    driver.images = driver.images[::-1]
-    assert driver.fresh(inboxes[2]).width == 0
+    unrelated = render(shapes, rig, seed=1, pose=camera_pose((0.4, 0.1, 0.5), pitch_deg=5)).right
+    for driver.images in (scene.right, scene.left), (scene.left, unrelated), (scene.left, scene.left | 1):
+        scan, _, clearing = driver.fresh(*inboxes)
+        assert clearing.width == 0
+        assert not np.isposinf(scan.ranges).any()
+
+
+def test_a_wall_that_is_too_close_marks_at_a_finite_distance(ros):
+    ros.add(StereoDepthNode, disparity_range=32, camera_height_m=1, camera_pitch_deg=0)
+    rig = Rig.rectified(width=320, height=240, focal_px=250.0, baseline_m=0.12)
+    scene = render([wall((0, 0, 0.5), rough(0.004))], rig)
+    topics = {"depth/image": Image, "obstacles": PointCloud2, "scan": LaserScan, "clearing": PointCloud2}
+    driver = Driver(ros, rig, (scene.left, scene.right))
+    depth, obstacles, scan, clearing = driver.fresh(*(ros.listen(cls, topic) for topic, cls in topics.items()))
+    assert np.isneginf(decode_image(depth)).mean() > 0.5
+    assert obstacles.width > 20
+    assert np.median(xyz(obstacles)[..., 2]) == pytest.approx(0.5, rel=0.1)
+    ahead = np.array(scan.ranges) * np.cos(scan.angle_min + scan.angle_increment * np.arange(len(scan.ranges)))
+    assert np.isfinite(ahead).mean() > 0.5
+    assert not np.isinf(ahead).any()
+    assert np.nanmedian(ahead) == pytest.approx(0.5, rel=0.1)
+    assert clearing.width == 0
 
 
 def test_nothing_is_computed_without_a_subscriber(ros):

@@ -154,5 +154,12 @@ def test_the_process_names_bad_input_survives_it_and_stops_cleanly(ros):
     for images, words in ((left, left), "identical"), ((left, right[1:]), "size"), ((left, right), "calibration holds"):
         driver.images = images
         ros.until_said(words, driver.send, NODE)
+
+    def balanced():
+        counts = {key: int(count) for key, count in ros.status(NODE).items() if key.startswith("pairs ")}
+        return 2 * counts["pairs received"] == sum(counts.values())
+
+    ros.until(balanced)
+    assert int(ros.status(NODE)["pairs dropped: beyond drift_rate_hz"]) > 0
     assert process.stop() == 0
     assert "Traceback" not in process.log

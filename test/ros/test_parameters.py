@@ -1,3 +1,5 @@
+import threading
+
 import numpy as np
 import pytest
 
@@ -30,6 +32,7 @@ def test_a_change_is_checked_and_then_applies_to_the_running_stream(ros):
     before = node.settings.groups
     for bad, said in [
         ({"disparity_range": 50}, "disparity_range"),
+        ({"disparity_range": 528}, "512"),
         ({"disparity_range": "wide"}, "whole number"),
         ({"preset": "best"}, "one of fast"),
         ({"min_confidence": 2}, "from 0 to 1"),
@@ -46,6 +49,19 @@ def test_a_change_is_checked_and_then_applies_to_the_running_stream(ros):
     assert np.median(decode_image(disparities[-1].image)) == pytest.approx(8, abs=0.05)
     assert ros.set_parameters(min_disparity="auto").successful
     ros.until(lambda: disparities[-1].min_disparity == 0, driver.send)
+
+
+def test_the_old_settings_serve_while_the_new_ones_compile(ros, monkeypatch):
+    compiled = threading.Event()
+    monkeypatch.setattr("stereo_depth_ros.ros.engine._warm_up", lambda _stereo: compiled.wait(240))
+    ros.add(StereoDepthNode, disparity_range=32)
+    driver, disparities = Driver(ros, SMALL_RIG, shifted_pair()), ros.listen(DisparityImage, "disparity")
+    driver.fresh(disparities)
+    assert ros.set_parameters(disparity_range=64).successful
+    ros.until_said("compiling", driver.send)
+    assert driver.fresh(disparities).max_disparity == 31
+    compiled.set()
+    ros.until(lambda: disparities[-1].max_disparity == 63, driver.send)
 
 
 def test_a_bad_start_value_ends_the_node_with_a_plain_message(ros):

@@ -8,7 +8,10 @@ import pytest
 
 pytest.importorskip("rclpy")
 
+from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.qos import ReliabilityPolicy
+from rclpy.time import Time
+from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CompressedImage, Image
 
 from stereo_depth_ros import Rig, Status
@@ -186,14 +189,24 @@ def test_one_latched_side_may_change_alone(ros):
     ros.until(lambda: distance_m(depths[-1]) / 2 == WALL_M, driver.send_images)
 
 
+@pytest.mark.parametrize("with_clock", [False, True])
 @pytest.mark.parametrize("approximate", [False, True])
-def test_a_looping_bag_on_simulated_time_without_a_clock(ros, approximate):
+def test_a_looping_bag_on_simulated_time(ros, approximate, with_clock):
     depths, driver = start(ros, use_sim_time=True, approximate_sync=approximate), Driver(ros, SMALL_RIG, PAIR)
     driver.skew_ns = 7_000_000 * approximate
-    for start_s in (500, 100, 9000, 1):
+    clock, reports = ros.node.create_publisher(Clock, "/clock", 1), ros.listen(DiagnosticArray, "/diagnostics")
+
+    def send():
+        if with_clock:
+            clock.publish(Clock(clock=Time(nanoseconds=driver.stamp_ns).to_msg()))
+        driver.send()
+
+    for start_s in (5000, 1000, 90000, 1):
         driver.stamp_ns = start_s * 10**9
-        assert distance_m(driver.fresh(depths)) == WALL_M
-    ros.until(ros.status, driver.send)
+        assert distance_m(driver.fresh(depths, send=send)) == WALL_M
+        reports.clear()
+        earliest_s = start_s * with_clock
+        ros.until(lambda s=earliest_s: any(s <= r.header.stamp.sec <= s + 240 for r in reports), send)
 
 
 def test_bad_frames_are_reported_counted_and_survived(ros):
@@ -202,6 +215,7 @@ def test_bad_frames_are_reported_counted_and_survived(ros):
     del short.data[-100:]
     for images, said, reason in [
         ([short, PAIR[1]], "the message has 15260", "bad image"),
+        ([Image(width=60000, height=60000, encoding="mono8"), PAIR[1]], "past the limit of 8192", "bad image"),
         (shifted_pair((80, 48)), "80x48, but its calibration is for 160x96", "size unlike the calibration's"),
         ([PAIR[0], PAIR[0]], "identical", "identical images"),
     ]:

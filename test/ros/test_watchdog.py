@@ -1,6 +1,7 @@
 """No depth comes out, and the log and /diagnostics say why."""
 
 import logging
+import threading
 
 import numpy as np
 import pytest
@@ -131,8 +132,9 @@ def test_a_driver_that_stops(ros, hear):
         ([CameraInfo(width=160, height=96)] * 2, "not calibrated"),
         ([info_message(SMALL_RIG.left)] * 2, "both zero"),
         ([info_message(SMALL_RIG.left), info_message(Rig.rectified(160, 96, 120.0, 100).right)], "millimetres"),
+        ([CameraInfo(width=10**5, height=10**5, k=SMALL_RIG.left.k.ravel(), p=SMALL_RIG.left.p.ravel())] * 2, "8192"),
     ],
-    ids=["uncalibrated", "no baseline", "millimetres"],
+    ids=["uncalibrated", "no baseline", "millimetres", "too large"],
 )
 def test_a_bad_calibration(ros, hear, infos, said):
     assert hear(said, each=Driver(ros, infos, PAIR).send)["pairs published"] == "0"
@@ -144,6 +146,14 @@ def test_a_missing_calibration_file(ros, hear, tmp_path):
 
 def test_a_frame_that_holds_both_views_is_recognised(ros, hear):
     hear("set layout:=side_by_side", each=Driver(ros, SMALL_RIG, [np.hstack(PAIR)] * 2).send)
+
+
+def test_a_pair_that_takes_very_long(ros, hear, monkeypatch):
+    finished = threading.Event()
+    monkeypatch.setattr("stereo_depth_ros.ros.depth_node._SLOW_S", 0.2)
+    monkeypatch.setattr("stereo_depth_ros.ros.outlets.Outlets.publish", lambda *_: finished.wait(240))
+    hear("one pair has taken", "lower scale", each=Driver(ros, SMALL_RIG, PAIR).send, level=1)
+    finished.set()
 
 
 def test_lens_caps(ros, hear):

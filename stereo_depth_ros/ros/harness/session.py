@@ -129,19 +129,21 @@ class Session:
         self, condition: Callable[[], Any], each: Any = None, period_s: float = 0.05, deadline_s: float = DEADLINE_S
     ) -> Any:
         """Spin, calling `each` every period, until `condition()` is true. Returns that value."""
-        due = time.monotonic()
-        end = due + deadline_s
-        while not (value := condition()):
-            now = time.monotonic()
-            if now > end:
-                raise StereoError(f"nothing came within {deadline_s:g} s; the last diagnostics were {self.status()}")
-            for process in self.processes:
-                if process.popen.poll():
-                    raise StereoError(f"a node ended with code {process.popen.returncode}:\n{process.log}")
-            if each and now >= due:
+        end = time.monotonic() + deadline_s
+        # The executor starts from its first subscription whenever the time-out changes, which starves the others.
+        timer = self.node.create_timer(period_s, each or (lambda: None))
+        try:
+            if each:
                 each()
-                due = max(due + period_s, now + period_s / 2)
-            self.executor.spin_once(timeout_sec=max(due - time.monotonic(), 0) if each else period_s)
+            while not (value := condition()):
+                if time.monotonic() > end:
+                    raise StereoError(f"nothing came within {deadline_s:g} s; the diagnostics were {self.status()}")
+                for process in self.processes:
+                    if process.popen.poll():
+                        raise StereoError(f"a node ended with code {process.popen.returncode}:\n{process.log}")
+                self.executor.spin_once()
+        finally:
+            self.node.destroy_timer(timer)
         return value
 
     def call(self, service_class: Any, name: str, request: Any = None) -> Any:
