@@ -26,7 +26,7 @@ from ..pipeline import StereoDepth
 from ..settings import Settings
 from .convert import message_class
 from .harness.driver import Driver, image_message
-from .harness.session import DEPTH_NODE, Session, isolated_context
+from .harness.session import DEPTH_NODE, DRIFT_NODE, Session, isolated_context
 from .topic import mute_qos_events
 
 TOPICS = ("depth/image", "depth/sigma", "points2")
@@ -111,27 +111,31 @@ def measure(size: Size, parameters: dict[str, Any], seconds: float, cold: bool) 
     """Every figure. Each of five phases takes `seconds`."""
     figures = {"pipeline_ms": _pipeline_ms(size, Settings(**parameters), seconds / 2)}
     with isolated_context(dds_profile(os.environ)) as context:
-        with _running(context, size, DEPTH_NODE, parameters) as (stream, _):
+        with _running(context, size, [DEPTH_NODE], parameters) as (stream, _):
             figures |= _loaded(stream, seconds, figures["pipeline_ms"])
             figures["idle_cpu_share"] = _idle_share(stream, seconds)
-        with _running(context, size, _OPENCV_NODE, parameters) as (stream, _):
+        with _running(context, size, [_OPENCV_NODE], parameters) as (stream, _):
             figures["opencv_rate_hz"] = stream.saturated(seconds)
         for name in ("first_depth_s", "cold_first_depth_s")[: 1 + cold]:
-            with _running(context, size, DEPTH_NODE, parameters, cold="cold" in name) as (_, first_depth_s):
+            with _running(context, size, [DEPTH_NODE, DRIFT_NODE], parameters, cold="cold" in name) as (
+                _,
+                first_depth_s,
+            ):
                 figures[name] = first_depth_s
     return figures | {"rate_over_opencv": figures["rate_hz"] / figures["opencv_rate_hz"]}
 
 
 @contextmanager
 def _running(
-    context: Any, size: Size, module: str, parameters: dict[str, Any], cold: bool = False
+    context: Any, size: Size, modules: list[str], parameters: dict[str, Any], cold: bool = False
 ) -> Iterator[tuple[Stream, float]]:
-    """A node that has given its first depth, and the seconds from its start until then."""
+    """Nodes that have given their first depth, and the seconds from their start until then."""
     with tempfile.TemporaryDirectory() as folder, Session(context, Path(folder)) as session:
         stream = Stream(session, size)
         stream.subscribe()
         start = time.monotonic()
-        session.start(module, env={"NUMBA_CACHE_DIR": folder} if cold else None, **parameters)
+        for module in modules:
+            session.start(module, env={"NUMBA_CACHE_DIR": folder} if cold else None, **parameters)
         session.until(lambda: stream.depth_latencies_s, stream.send)
         yield stream, time.monotonic() - start
 

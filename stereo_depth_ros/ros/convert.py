@@ -19,17 +19,26 @@ def message_class(name: str) -> Any:
 
 def to_message(cls: Any, fields: Fields) -> Any:
     """A message of class `cls` that holds a copy of `fields`."""
-    return _filled(cls(), fields)
+    return _filled(cls(), fields, copy=True)
 
 
-def _filled(message: Any, fields: Fields) -> Any:
+def publish(publisher: Any, fields: Fields) -> None:
+    """Publish `fields` without first copying their arrays into the message."""
+    publisher.publish(_filled(publisher.msg_type(), fields, copy=False))
+
+
+def _filled(message: Any, fields: Fields, copy: bool) -> Any:
     for name, value in fields.items():
         slot = getattr(message, name)
         if isinstance(value, dict):
-            _filled(slot, value)
+            _filled(slot, value, copy)
         elif isinstance(value, np.ndarray) and isinstance(slot, array.array):
             # Assigning would check every element in Python: 0.1 s for one VGA image.
-            slot.frombytes(np.ascontiguousarray(value, slot.typecode).view(np.uint8).data)
+            values = np.ascontiguousarray(value, slot.typecode)
+            if copy:
+                slot.frombytes(values.view(np.uint8).data)
+            else:  # Only the property insists on an array.array. The conversion to C takes any buffer.
+                setattr(message, f"_{name}", values.data)
         elif isinstance(value, list) and value and isinstance(value[0], dict):
             item_type = message.get_fields_and_field_types()[name].removeprefix("sequence<").removesuffix(">")
             slot.extend(to_message(message_class(item_type), item) for item in value)

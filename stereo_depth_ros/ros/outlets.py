@@ -13,7 +13,7 @@ from ..errors import StereoError
 from ..messages.frames import static_transforms
 from ..messages.outputs import OUTPUTS, Result
 from ..navigation.settings import NavigationSettings
-from .convert import message_class, to_message
+from .convert import message_class, publish, to_message
 from .topic import mute_qos_events
 from .watchdog import qos_conflict
 
@@ -47,9 +47,8 @@ class Outlets:
     def publish(self, result: Result, topics: list[str]) -> None:
         """Build and publish these topics' messages, each as soon as it is ready."""
         for topic in topics:
-            fields, publisher = OUTPUTS[topic].build(result), self._publishers[topic]
-            if fields is not None:
-                publisher.publish(to_message(publisher.msg_type, fields))
+            if (fields := OUTPUTS[topic].build(result)) is not None:
+                publish(self._publishers[topic], fields)
 
     def problems(self) -> list[str]:
         """The subscribers that get nothing because they ask for more than is offered."""
