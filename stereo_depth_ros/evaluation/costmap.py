@@ -43,6 +43,18 @@ class DriveScore:
     rays_through_obstacles: int
 
 
+@dataclass(frozen=True, eq=False)
+class FrameTruth:
+    """The camera's pose, all that stands on the floor, and masks of cells."""
+
+    pose: np.ndarray
+    solids: list[Shape]
+    occupied: np.ndarray
+    visible: np.ndarray
+    glimpsed: np.ndarray
+    floor: np.ndarray
+
+
 def score_drive(variants: dict[str, Settings], frames: int, seed: int = 0) -> dict[str, DriveScore]:
     """Drive the whole hall in `frames` steps, judging each frame on its own under each variant of the settings."""
     rig, shapes = default_rig(), drive_shapes(seed)
@@ -51,29 +63,35 @@ def score_drive(variants: dict[str, Settings], frames: int, seed: int = 0) -> di
     for index, progress in enumerate(np.linspace(0, 1, frames)):
         pose = drive_pose(progress)
         sample = render(shapes, rig, seed=seed, pose=pose, frame=index)
+        truth = frame_truth(sample, shapes[1:], pose)
         for name, stereo in pipelines.items():
             frame = stereo.compute(sample.left, sample.right)
             survey = Survey(frame, MOUNTING, trusted=not check_frame(frame).bad)
-            counts[name].append(score_frame(survey, sample, shapes[1:], pose))
+            counts[name].append(score_frame(survey, truth))
     return {name: DriveScore(frames, *np.sum(rows, axis=0).tolist()) for name, rows in counts.items()}
 
 
-def score_frame(survey: Survey, sample: Sample, standing: list[Shape], pose: np.ndarray) -> tuple[int, ...]:
-    """One frame's part of each count of a DriveScore."""
-    turn, origin = pose[:3, :3], pose[:3, 3]
+def frame_truth(sample: Sample, standing: list[Shape], pose: np.ndarray) -> FrameTruth:
+    """What there is to mark and to clear in one frame."""
+    solids = [replace(shape, material=replace(shape.material, cutout=None)) for shape in standing]
     occupied = _counts(np.concatenate([_footprint(shape) for shape in standing])) > 0
     obstacle_px, floor_px = _pixels_in_cells(sample, pose)
-    visible, floor = obstacle_px >= VISIBLE_PX, (floor_px > 0) & ~occupied
-    glimpsed = (obstacle_px > 0) & ~visible
+    visible = obstacle_px >= VISIBLE_PX
+    return FrameTruth(pose, solids, occupied, visible, (obstacle_px > 0) & ~visible, (floor_px > 0) & ~occupied)
+
+
+def score_frame(survey: Survey, truth: FrameTruth) -> tuple[int, ...]:
+    """One frame's part of each count of a DriveScore."""
+    turn, origin = truth.pose[:3, :3], truth.pose[:3, 3]
     marked = _counts(obstacles(survey) @ turn.T + origin) > 0
     rays = clearing(survey) @ turn.T
-    solid = [replace(shape, material=replace(shape.material, cutout=None)) for shape in standing]
     steps = np.linspace(0, 1, round(2 * MOUNTING.costmap_range_m / CELL_M))
     crossed = _counts(origin + steps[:, None, None] * rays) > 0
     found = _widened(marked)
-    marks = [np.sum(cells) for cells in (visible, visible & found, glimpsed, glimpsed & found)]
-    false = (marked & ~_widened(occupied)).any()
-    return *marks, false, floor.sum(), (floor & crossed).sum(), len(rays), (first_hits(solid, origin, rays) < 1).sum()
+    marks = [np.sum(cells) for cells in (truth.visible, truth.visible & found, truth.glimpsed, truth.glimpsed & found)]
+    false = (marked & ~_widened(truth.occupied)).any()
+    through = (first_hits(truth.solids, origin, rays) < 1).sum()
+    return *marks, false, truth.floor.sum(), (truth.floor & crossed).sum(), len(rays), through
 
 
 def _pixels_in_cells(sample: Sample, pose: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -14,6 +14,7 @@ from .settings import NavigationSettings
 
 _LEAST_SUPPORT = 0.2
 _LEAST_MEASURED_AROUND_RAY = 0.75
+_NARROWEST_GAP_TILES = 7
 _LEAST_SHARE_OF_RAYS = 0.1
 _SMALLEST_TILE_PX = 4
 _SPARSEST = 8
@@ -79,12 +80,14 @@ class Survey:
         """How far each of `rays` is surely free, or NaN.
 
         A ray stops at the nearest thing in its own tile and the eight around it, since a matcher misplaces outlines by
-        a few pixels. Those tiles must be mostly measured, since a hole in them may be an obstacle.
+        a few pixels. Those tiles must be mostly measured, since a hole in them may be an obstacle. So must a wider
+        strip, inside the image: a ray between two slats of a fence would clear the fence's own cells.
         """
         frame = self.frame
         maps = frame.disparity, frame.sigma_d, frame.confidence, frame.status
         measured, nearest = tile_bounds(*maps, self.settings.obstacle_min_confidence, self.tile_px)
-        known = np.minimum(measured, cv2.blur(measured, (3, 3))).ravel() >= _LEAST_MEASURED_AROUND_RAY
+        strip = cv2.blur(measured, (_NARROWEST_GAP_TILES, 1), borderType=cv2.BORDER_CONSTANT)
+        known = np.minimum.reduce([measured, cv2.blur(measured, (3, 3)), strip]).ravel() >= _LEAST_MEASURED_AROUND_RAY
         # Swapped or unrelated images still match here and there, by chance.
         if not self.believable or known.mean() < _LEAST_SHARE_OF_RAYS:
             return np.full(len(known), np.nan)
@@ -97,9 +100,9 @@ class Survey:
 
     @cached_property
     def _grid(self) -> tuple[slice, slice]:
-        """The pixels that may mark. They are closer across, where poles are thin and walls run away from the camera."""
-        across = max(self.tile_px // 3, 2)
-        return slice(None, None, 2 * across), slice(None, None, across)
+        """The pixels that may mark. They are close, since a box's side or top is a thin line when seen edge-on."""
+        every = slice(None, None, max(self.tile_px // 3, 2))
+        return every, every
 
     def _listed(self, on_grid: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         rows, columns = np.nonzero(on_grid)

@@ -22,11 +22,13 @@ from .convert import message_class, to_message
 from .parameters import Groups, Parameters
 from .replay import Audience, PlayerSettings, as_arguments, is_compressed, names, open_bag
 from .running import every, run_node
+from .worker import COMPILING
 
 log = logging.getLogger("stereo_depth_ros")
 
 _TICK_S = 0.01
 _LONGEST_TICK_S = 0.1  # A player that falls behind slows the clock; a burst would only be dropped.
+_REMINDER_S = 10.0
 _LINGER_S = 1.0  # for the last pair's depth to come out
 _STREAM = QoSProfile(depth=100)
 _LATCHED = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -39,6 +41,7 @@ class BagPlayerNode(Node):
         super().__init__("bag_player_node", **node_options)
         self.settings = Parameters(self, (PlayerSettings, Audience), self._only_rate)
         self._recording = open_bag(self.settings[PlayerSettings], self.settings[Audience])
+        self._latched: set[str] = set()
         self._publishers_by_topic = self._advertise()
         self._clock_publisher = self.create_publisher(Clock, "/clock", 10)
         namespace = self.get_namespace().strip("/")
@@ -51,6 +54,7 @@ class BagPlayerNode(Node):
         self._ended_s: float | None = None
         self.finished = False
         every(self, _TICK_S, self._tick)
+        every(self, _REMINDER_S, self._remind)
 
     def destroy_node(self) -> None:
         """Close the bag."""
@@ -70,9 +74,8 @@ class BagPlayerNode(Node):
     def _advertise(self) -> dict[str, Any]:
         recording = self._recording
         images, bag = recording.topics.images, recording.bag
-        image = ("image_rect" if recording.options.input.rectified else "image_raw") + "/compressed" * is_compressed(
-            recording
-        )
+        image = "image_rect" if recording.options.input.rectified else "image_raw"
+        image += "/compressed" if is_compressed(recording) else ""
         outlets = dict(zip(images, [f"left/{image}", f"right/{image}"] if images[1:] else [image], strict=True))
         outlets |= dict(zip(recording.topics.infos, ("left/camera_info", "right/camera_info"), strict=False))
         try:
@@ -80,21 +83,26 @@ class BagPlayerNode(Node):
         except StereoError as error:
             raise StereoError(as_arguments(str(error))) from None
         publishers = {}
-        for topic in (*outlets, *(topic for topic in carried if topic not in outlets)):
+        others = [topic for topic in carried if topic not in outlets]
+        self._latched = {*recording.topics.infos, *(topic for topic in others if is_latched(bag.connections[topic]))}
+        for topic in (*outlets, *others):
             try:
                 kind = message_class(bag.types[topic])
             except (ImportError, AttributeError):
                 log.warning("%s is not played: %s is not installed", topic, bag.types[topic])
                 continue
-            latched = topic in recording.topics.infos or (topic not in images and is_latched(bag.connections[topic]))
             name = outlets.get(topic, "/" + topic.lstrip("/"))
-            publishers[topic] = self.create_publisher(kind, name, _LATCHED if latched else _STREAM)
+            publishers[topic] = self.create_publisher(kind, name, _LATCHED if topic in self._latched else _STREAM)
         return publishers
 
     def _on_diagnostics(self, array: DiagnosticArray) -> None:
         for status in array.status:
-            if "compiling" not in status.message:
+            if COMPILING not in status.message:
                 self._awaited.discard(status.name.partition(":")[0])
+
+    def _remind(self) -> None:
+        if self._awaited:
+            log.info("The bag waits until %s is ready", " and ".join(sorted(self._awaited)))
 
     def _read(self) -> Carried | None:
         for message in self._messages:
@@ -108,7 +116,9 @@ class BagPlayerNode(Node):
         if not self._awaited:
             self._now_ns += round(min(elapsed_s, _LONGEST_TICK_S) * self.settings[PlayerSettings].rate * NS_PER_S)
         self._clock_publisher.publish(to_message(Clock, {"clock": header_fields(self._now_ns, "")["stamp"]}))
-        while not self._awaited and self._next and self._next.recorded_ns <= self._now_ns:
+        while self._next and self._next.recorded_ns <= self._now_ns:
+            if self._awaited and self._next.topic not in self._latched:
+                break  # The calibration goes ahead, so that a node which is ready first does not report it missing.
             if self._next.topic in self._publishers_by_topic:
                 self._publishers_by_topic[self._next.topic].publish(bytes(self._next.data))
             self._next = self._read()

@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import StereoError
+from ..messages.dds import dds_profile
 from ..messages.settings import InputSettings
 from ..recordings.bags.files import bag_files
 from ..recordings.bags.source import BagRecording
 from ..recordings.options import Selection, SourceOptions
 from ..settings import SettingsGroup, setting
-from .launching import NodePlan, dds_profile, typed
+from .launching import NodePlan, typed
 
 
 @dataclass(frozen=True, kw_only=True)

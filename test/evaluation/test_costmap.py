@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from stereo_depth_ros.evaluation.costmap import MOUNTING, DriveScore, score_drive, score_frame
+from stereo_depth_ros.evaluation.costmap import MOUNTING, DriveScore, frame_truth, score_drive, score_frame
 from stereo_depth_ros.evaluation.scenes.drive import drive_pose, drive_shapes
 from stereo_depth_ros.evaluation.scenes.failures import default_rig
 from stereo_depth_ros.evaluation.scenes.rendering import render
@@ -26,7 +26,7 @@ def test_the_score_passes_the_truth_and_fails_depth_that_is_too_far(factor):
     ones = np.ones_like(sample.disparity)
     maps = {"disparity": factor * sample.disparity, "confidence": ones, "sigma_d": 0.05 * ones}
     frame = SimpleNamespace(rig=sample.rig, status=np.zeros(ones.shape, np.uint8), **maps)
-    score = DriveScore(1, *score_frame(Survey(frame, MOUNTING, trusted=True), sample, shapes[1:], pose))
+    score = DriveScore(1, *score_frame(Survey(frame, MOUNTING, trusted=True), frame_truth(sample, shapes[1:], pose)))
     faults = (
         score.marked_cells < 0.95 * score.obstacle_cells,
         score.frames_with_false_marks,

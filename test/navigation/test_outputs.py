@@ -119,6 +119,16 @@ def test_what_was_not_measured_is_never_free(box):
     assert range_towards(scan(survey), -0.5, 2) != np.inf
 
 
+@pytest.mark.parametrize("gap", [np.s_[150:166], np.s_[-16:]])
+def test_no_ray_clears_between_the_unmeasured_slats_of_a_fence(gap):
+    frame, slats = exact_frame(), np.arange(320) >= 120
+    slats[gap] = False
+    frame.status[:, slats], frame.disparity[:, slats] = Status.NO_TEXTURE, np.nan
+    ends = clearing(surveyed(frame, MOUNTED))
+    assert len(ends) > 1000
+    assert (250 * ends[:, 0] / ends[:, 2] + 159.5).max() < 120
+
+
 def test_a_match_beyond_max_depth_clears():
     frame = exact_frame()
     frame.status[frame.disparity < 10] = Status.TOO_FAR
@@ -173,3 +183,20 @@ def test_support_counts_a_pole_by_its_width_and_a_ramp_in_full():
     pole = np.where(abs(columns - 20) <= 2, 30, np.nan).astype(np.float32)
     assert np.ravel(kernels.neighbourhood_support(ramp, middle, middle)) == pytest.approx([1, 18])
     assert np.ravel(kernels.neighbourhood_support(pole, middle, middle)) == pytest.approx([3 / 7, 30])
+
+
+def test_support_equals_its_plain_twin():
+    rng = np.random.default_rng(0)
+    disparity = (rng.integers(0, 12, (15, 17)) / 4).astype(np.float32)
+    disparity[rng.random(disparity.shape) < 0.2] = np.nan
+    reach, step, agreement = kernels.SUPPORT_REACH_PX, kernels.SUPPORT_STEP_PX, kernels.AGREEMENT_PX
+    padded, rows_away = np.pad(disparity, reach, constant_values=np.nan), abs(np.arange(-reach, reach + 1, step))
+    rows, columns = np.nonzero(np.isfinite(disparity))
+    found = kernels.neighbourhood_support(disparity, rows, columns)
+    for row, column, share, smoothed in zip(rows, columns, *found, strict=True):
+        own = disparity[row, column]
+        steps = padded[row:, column:][: 2 * reach + 1 : step, : 2 * reach + 1 : step] - own
+        bend, slope = abs(steps + steps[::-1, ::-1]) / 2, abs(steps - steps[::-1, ::-1]) / 2
+        paired = (bend <= agreement) & (slope <= agreement + kernels.STEEPEST_SLOPE * rows_away[:, None])
+        assert share == pytest.approx(np.mean(paired | (abs(steps) <= agreement)))
+        assert smoothed == pytest.approx(own + steps[paired].mean(), abs=1e-5)
