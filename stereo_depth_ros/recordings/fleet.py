@@ -110,6 +110,10 @@ def run_on_cluster(jobs: Sequence[Job], address: str) -> Iterator[Outcome]:
     except (OSError, ValueError) as error:
         raise StereoError(f"no Dask scheduler answers at {address}: {error}") from error
     with client:
+        if not client.nthreads():
+            logger.warning(
+                "The cluster has no worker yet. The recordings wait for one, as from: dask worker %s", address
+            )
         # Dask counts a task as one of a worker's threads.
         futures = {client.submit(run_one, _with_threads(job, 1), key=f"{job.out.name}-{uuid4()}"): job for job in jobs}
         try:

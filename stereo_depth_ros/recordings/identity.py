@@ -25,8 +25,8 @@ def describe(job: Job) -> dict[str, Any]:
 def _digest(job: Job) -> str:
     """Of each input file's name and size and, but for a folder's many images, of its first and last megabyte."""
     layout = None if job.source.calibration or not job.paths[0].is_dir() else find_layout(job.paths[0])
-    others = (job.mask, job.settings.model_file and Path(job.settings.model_file))
-    inputs = [*job.paths, *(layout.calibration if layout else job.source.calibration), *filter(None, others)]
+    others = [Path(path) for path in (job.mask, job.settings.model_file) if path]
+    inputs = [*job.paths, *(layout.calibration if layout else job.source.calibration), *others]
     digest, out = hashlib.sha256(), job.out.resolve()
     for path in map(Path.resolve, inputs):
         for file in sorted(path.rglob("*")) if path.is_dir() else [path]:

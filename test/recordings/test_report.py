@@ -28,7 +28,7 @@ def test_the_photometric_error_tells_right_disparities_from_wrong_ones_whatever_
     left, right = shifted_pair(disparity=8)
     assert photometric_error(frame_of(left, right, 8)) == 0
     assert photometric_error(frame_of(left.T.copy(), right.T.copy(), 8, vertical=True)) == 0
-    assert photometric_error(frame_of(left * np.uint16(16), right * np.uint16(9), 8)) < 1e-4
+    assert photometric_error(frame_of(left.astype(np.uint16) * 16, right.astype(np.uint16) * 9, 8)) < 1e-4
     assert photometric_error(frame_of(left, right, 10)) > 0.1
     assert np.isnan(photometric_error(frame_of(left, right, 8, valid=False)))
 
