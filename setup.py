@@ -36,8 +36,9 @@ setup(
     ],
     extras_require={
         "cluster": ["distributed"],
-        "cuda12": ["numba-cuda[cu12]"],
-        "cuda13": ["numba-cuda[cu13]"],
+        # numba-cuda 0.30 needs np.row_stack, which NumPy 2.5 removed.
+        "cuda12": ["numba-cuda[cu12]>=0.30", "numpy<2.5"],
+        "cuda13": ["numba-cuda[cu13]>=0.30", "numpy<2.5"],
         "demo": ["scikit-image>=0.19"],
         "graph_cut": ["ortools>=9.4"],
         "onnx": ["onnxruntime"],

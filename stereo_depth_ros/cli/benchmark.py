@@ -45,6 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     """Print each table as soon as it is known. The file is rewritten as often, so Ctrl-C keeps what is done."""
     from ..evaluation.benchmark.report import machine, measure, obstacle, table
+    from ..matching.backend import gpu_name
     from ..recordings.destination import claim_file
 
     about = machine()
@@ -53,6 +54,8 @@ def run(args: argparse.Namespace) -> int:
     obstacles = {part: obstacle(part, options.settings) for part in parts}
     if blocked := [part for part in args.parts or () if obstacles[part]]:
         raise StereoError(f"cannot measure {blocked[0]}: {obstacles[blocked[0]]}. Leave it out of --parts")
+    if gpu := gpu_name(options.settings):
+        about["GPU"] = gpu
     path = args.json and claim_file(args.json, args.force)
     chosen = {name: getattr(options.settings, name) for name in ("preset", "matcher")}
     print(", ".join(f"{name}: {value}" for name, value in (about | chosen).items()), end="\n\n", flush=True)

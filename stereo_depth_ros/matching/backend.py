@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from importlib.util import find_spec
 from threading import Lock
-from typing import Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 import cv2
 import numpy as np
@@ -17,6 +17,9 @@ from ..settings import Settings
 from .cpu.device import Cpu
 from .sgm.device import SgmDevice
 from .sgm.matcher import Sgm
+
+if TYPE_CHECKING:
+    from .cuda.device import Cuda
 
 log = logging.getLogger("stereo_depth_ros")
 
@@ -29,7 +32,7 @@ _LEAST_AGREEMENT = 0.99
 """The share of pixels that must agree. Rounding may tip a threshold at a few."""
 
 
-def open_gpu() -> SgmDevice:
+def open_gpu() -> "Cuda":
     """A new device on the first GPU. CUDA is imported only on a machine that has its driver."""
     try:
         ctypes.CDLL(_DRIVER)
@@ -41,7 +44,9 @@ def open_gpu() -> SgmDevice:
         from .cuda.device import Cuda
 
         return Cuda()
-    except (ImportError, RuntimeError) as error:
+    except DeviceError:
+        raise
+    except Exception as error:  # such as an AttributeError, with a NumPy that it does not know
         raise DeviceError(f"numba-cuda does not load: {error}") from error
 
 
@@ -109,12 +114,30 @@ def _say_once(reason: str) -> None:
         log.info("Computing on the CPU: %s.", reason)
 
 
+def _refusal(objection: str) -> StereoError:
+    return StereoError(f"backend is cuda, but {objection}. Remedy that, or set backend to auto or cpu")
+
+
+def gpu_name(settings: Settings) -> str | None:
+    """The model of the GPU that these settings compute on, if any."""
+    if not _wants_gpu(settings):
+        return None
+    objection = _gpu.objection(settings)
+    if objection and settings.backend == "cuda":
+        raise _refusal(objection)
+    return None if objection else open_gpu().driver.gpu_name
+
+
+def _wants_gpu(settings: Settings) -> bool:
+    return settings.backend != "cpu" and (settings.matcher, settings.cost) == ("sgm", "census")
+
+
 class Backend(Generic[Stages]):
     """Holds the `stages` that `build` sets up on the given device, or on the one that the settings ask for."""
 
     def __init__(self, settings: Settings, build: Callable[[SgmDevice], Stages], device: SgmDevice | None) -> None:
         self._build, self._threads, self._switching = build, settings.threads, Lock()
-        self._wanted_gpu = settings.backend != "cpu" and (settings.matcher, settings.cost) == ("sgm", "census")
+        self._wanted_gpu = _wants_gpu(settings)
         if settings.backend == "cuda" and not self._wanted_gpu:
             _say_once("only census SGM runs on the GPU")
         on_gpu = self._build_on_gpu(settings) if self._wanted_gpu and not device and not _gpu.failure else None
@@ -134,7 +157,7 @@ class Backend(Generic[Stages]):
             except DeviceError as error:
                 objection = f"the GPU cannot take a search of this size ({error})"
         if settings.backend == "cuda":
-            raise StereoError(f"backend is cuda, but {objection}. Remedy that, or set backend to auto or cpu")
+            raise _refusal(objection)
         _say_once(objection)
         return None
 

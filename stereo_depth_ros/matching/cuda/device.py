@@ -34,7 +34,7 @@ class _Recording(threading.local):
 
 
 class Cuda(SgmDevice):
-    """Queues work and returns. Only `upload` and `download` wait, so that is where most failures show."""
+    """Queues work and returns. Most failures show in `download`, which waits for it."""
 
     name = "cuda"
 
@@ -45,6 +45,8 @@ class Cuda(SgmDevice):
             for pinned in (False, True)
         )
         self._recording = _Recording()
+        self._going_up: list[np.ndarray] = []
+        self._sending = threading.Lock()
 
     def empty(self, shape: int | tuple[int, ...], dtype: Any) -> Array:
         """From the pool."""
@@ -57,13 +59,27 @@ class Cuda(SgmDevice):
                 return np.asarray(block).view(dtype).reshape(shape)
         return np.empty(shape, dtype)
 
+    def _wait(self) -> None:
+        with self._sending:
+            _arriving, self._going_up = self._going_up, []
+        self.driver.wait()
+
+    def _send(self, array: np.ndarray) -> Array:
+        """Queue an upload, and hold on to its source until the next wait, which comes within a pair."""
+        if len(self._going_up) >= 2:
+            self._wait()
+        copy = self.empty(array.shape, array.dtype)
+        self.driver.copy(copy.block.address, array.ctypes.data, copy.nbytes)
+        with self._sending:
+            self._going_up.append(array)
+        return copy
+
     def upload(self, array: Any) -> Array:
         """Waits for the copy, so the caller may then change `array`."""
         if isinstance(array, Array):
             return array
-        array, copy = np.ascontiguousarray(array), self.empty(array.shape, array.dtype)
-        self.driver.copy(copy.block.address, array.ctypes.data, copy.nbytes)
-        self.driver.wait()
+        copy = self._send(np.ascontiguousarray(array))
+        self._wait()
         return copy
 
     def download(self, array: Any) -> np.ndarray:
@@ -72,7 +88,7 @@ class Cuda(SgmDevice):
             return array
         copy = self._on_host(array.shape, array.dtype)
         self.driver.copy(copy.ctypes.data, array.block.address, array.nbytes)
-        self.driver.wait()
+        self._wait()
         return copy
 
     def keep(self, image: np.ndarray) -> np.ndarray:
@@ -87,10 +103,12 @@ class Cuda(SgmDevice):
         maps = None if rectifier.maps is None or rectifier.blur_px else tuple(map(self.upload, rectifier.maps))
 
         def rectify(grey: np.ndarray) -> Any:
-            if maps is None or grey.dtype != np.uint8 or grey.shape[::-1] != rectifier.camera.size:
+            if rectifier.blur_px or grey.dtype != np.uint8 or grey.shape[::-1] != rectifier.camera.size:
                 return rectifier(grey)
+            if maps is None:
+                return self._send(grey)
             rectified = self.empty(maps[0].shape, np.uint8)
-            self.each(rectified.shape, (images.remap, (self.upload(grey), *maps, rectified)))
+            self.each(rectified.shape, (images.remap, (self._send(grey), *maps, rectified)))
             return rectified
 
         return rectify

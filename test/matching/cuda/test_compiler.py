@@ -34,7 +34,7 @@ def test_every_kernel_compiles(gpus, launches, capability):
         declared = re.findall(r"\.param (?:\.align \d+ )?\.[a-z](\d+)", re.search(r"\.entry \w+\(([^)]*)", ptx)[1])
         layout = gpus.compiler.parameters(launch)[0]
         packed = [bits for count, code in re.findall(r"(\d*)([qf])", layout) for bits in [code] * int(count or 1)]
-        assert declared == [{"q": "64", "f": "32"}[code] for code in packed], launch.stage
+        assert [{"64": "q", "8": "q", "32": "f"}[bits] for bits in declared] == packed, launch.stage  # 8: a bool
         assert ".local" not in ptx, f"{launch.stage} has an array that left the registers"
 
 

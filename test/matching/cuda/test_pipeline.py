@@ -10,6 +10,7 @@ import pytest
 from stereo_depth_ros import Rig, Settings, StereoDepth, load_rig
 from stereo_depth_ros.camera.lens import intrinsics
 from stereo_depth_ros.camera.rig import Camera
+from stereo_depth_ros.matching.backend import gpu_name
 
 OUTPUTS = "disparity", "confidence", "sigma_d", "status", "depth", "sigma_z", "close_depth", "left_rect", "left_color"
 
@@ -29,11 +30,13 @@ def rig_for(width, height, distortion=0.0, baseline=(-0.1, 0, 0)):
 
 
 @pytest.fixture
-def on_both(device):
+def on_both(device, caplog):
     def build(rig, mask=None, **settings):
         return [StereoDepth(rig, Settings(backend="cpu", **settings), mask, device=each) for each in (device, None)]
 
-    return build
+    yield build
+    # After a failure the CPU would have been compared with itself.
+    assert not [record.message for record in caplog.get_records("call") if record.levelname == "ERROR"]
 
 
 def assert_same(frame, expected, share=0.998):
@@ -64,6 +67,7 @@ def test_a_tiny_pair_in_the_simulator(on_both):
         {"min_disparity": -7, "uniqueness_ratio": 15, "disp12_max_diff": -1, "speckle_size": 0, "max_depth_m": 3},
         {"detect_too_close": False, "min_confidence": 0, "max_sigma_z_m": 0.1, "speckle_size": 4000},
         {"scale": 0.5},
+        {"disparity_range": 512},
         {"temporal_fusion": True},
     ],
 )
@@ -102,7 +106,7 @@ def test_frames_outlive_later_calls_from_any_thread(on_both):
 @pytest.mark.parametrize("preset", ["fast", "balanced", "accurate"])
 @pytest.mark.parametrize("raw", [False, True], ids=["kitti", "euroc"])
 def test_real_images(on_both, data, preset, raw):
-    """With `-s`, this prints the figures of docs/cuda.md."""
+    """With `-s`, this prints how many pixels differ."""
     folders = ("cam0/data", "cam1/data") if raw else ("image_2", "image_3")
     root = data / ("euroc/V1_01_easy/mav0" if raw else "kitti2015")
     differences = []
@@ -116,3 +120,9 @@ def test_real_images(on_both, data, preset, raw):
     shares = np.mean(differences, 0)
     print("\npixels that differ: rectified {:.5%}, status {:.5%}, disparity {:.5%}, confidence {:.5%}".format(*shares))
     assert shares.max() < 0.01
+
+
+@pytest.mark.parametrize("device", ["gpu"], indirect=True)
+def test_a_real_gpu_passes_its_trial(device):
+    assert gpu_name(Settings(backend="cuda")) == device.driver.gpu_name
+    assert StereoDepth(rig_for(320, 200), Settings(backend="cuda")).backend == "cuda"
