@@ -16,7 +16,7 @@ from ..errors import StereoError
 from ..pipeline import StereoDepth
 from ..recordings.datasets import Sample
 from ..settings import MAX_DISPARITY_RANGE, Settings
-from .opencv_chain import opencv_sgbm
+from .opencv_chain import opencv_sgbm, padded_disparity
 
 _REPEAT_BELOW_S = 0.2
 _SWITCHES = {"true": True, "false": False}
@@ -56,7 +56,8 @@ def compared_methods(variants: dict[str, Settings], threads: int) -> dict[str, M
 
 def variants_of(base: Settings, variants: list[str], fixed: Collection[str] = ()) -> dict[str, Settings]:
     """`base` changed by each variant, which may not touch the `fixed` settings. With no variant, `base` itself."""
-    names = variants or [base.preset if base.matcher == "sgm" else base.matcher]
+    method = f"{base.matcher},{base.cost}"
+    names = variants or [base.preset if method == "sgm,census" else method]
     return {name: _varied(base, name, fixed) for name in names}
 
 
@@ -91,18 +92,17 @@ def _timed(work: Callable[[], Any]) -> tuple[Any, float]:
 
 
 def _run_opencv(create: Callable[[int], Any], threads: int, sample: Sample, disparities: int) -> Estimate:
-    """Scored on padded images, without which OpenCV leaves `disparities` columns empty, but timed without."""
+    """Scored on padded images, but timed on plain ones."""
     matcher, before = create(disparities), cv2.getNumThreads()
-    padded = (cv2.copyMakeBorder(i, 0, 0, disparities, 0, cv2.BORDER_REPLICATE) for i in (sample.left, sample.right))
     cv2.setNumThreads(threads or before)
     try:
-        fixed = matcher.compute(*padded)[:, disparities:]
+        disparity = padded_disparity(matcher, sample.left, sample.right)
         seconds = _timed(lambda: matcher.compute(sample.left, sample.right))[1]
     except cv2.error as error:
         raise StereoError(f"OpenCV cannot search {disparities} disparities in {sample.name}: {error.err}") from error
     finally:
         cv2.setNumThreads(before)
-    return Estimate(np.where(fixed < 0, np.nan, fixed / 16).astype(np.float32), seconds)
+    return Estimate(disparity, seconds)
 
 
 def _run_ours(settings: Settings, sample: Sample, disparities: int) -> Estimate:

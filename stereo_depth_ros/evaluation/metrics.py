@@ -80,7 +80,9 @@ def _uncertainty(errors: np.ndarray, confidence: np.ndarray, sigma_d: np.ndarray
         "epe_optimum": sparsification(errors, errors),
         "coverage": np.array([_percent(errors <= multiple * sigma_d) for multiple in SIGMA_MULTIPLES]),
     }
+    tenths = np.minimum(10 * confidence, 9).astype(np.intp)
     figures = {
+        "confidence_error": float(np.abs(np.bincount(tenths, 100 * confidence + wrong - 100)).sum() / len(errors)),
         "ause": _mean(curves["bad_2_by_confidence"] - curves["bad_2_optimum"]),
         "in_1_sigma": _percent(errors <= sigma_d),
         "in_3_sigma": _percent(errors <= 3 * sigma_d),

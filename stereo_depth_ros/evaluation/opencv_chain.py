@@ -13,6 +13,13 @@ def opencv_sgbm(disparities: int) -> Any:
     return cv2.StereoSGBM_create(0, disparities, 5, 200, 800, 1, 31, 10, 100, 2, cv2.StereoSGBM_MODE_SGBM_3WAY)
 
 
+def padded_disparity(matcher: Any, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """An OpenCV matcher's disparities, NaN where unknown. Without padding it leaves the first columns empty."""
+    margin = matcher.getNumDisparities()
+    sixteenths = matcher.compute(*(np.pad(image, ((0, 0), (margin, 0)), "edge") for image in (left, right)))[:, margin:]
+    return np.where(sixteenths < 0, np.nan, sixteenths / 16).astype(np.float32)
+
+
 class OpenCvChain:
     """remap, SGBM 3WAY and reprojectImageTo3D, for 8-bit grey images of a side-by-side pinhole rig."""
 

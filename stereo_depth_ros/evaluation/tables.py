@@ -23,6 +23,7 @@ COLUMNS = {
     "abs_rel": ("AbsRel", 4, f"Mean depth error as a share of the true depth, up to {DEPTH_CAP_M:g} m."),
     "rmse_m": ("RMSE m", 3, "Root mean square of the depth error."),
     "log_rmse": ("logRMSE", 3, "Root mean square of the error of the depth's logarithm."),
+    "confidence_error": ("ECE", 1, "Mean gap between confidence and the per cent that are right, in ten bins."),
     "ause": ("AUSE", 2, "Mean gap between the sparsification curve of bad-2 by confidence and the optimum."),
     "in_1_sigma": ("1σ", 1, "Per cent of the errors within one sigma. 68 is honest."),
     "in_3_sigma": ("3σ", 1, "Per cent of the errors within three sigma."),

@@ -7,8 +7,10 @@ import pytest
 
 from stereo_depth_ros.camera.rig import Rig
 from stereo_depth_ros.cli.main import main
+from stereo_depth_ros.evaluation.methods import variants_of
 from stereo_depth_ros.evaluation.scenes.rendering import render
 from stereo_depth_ros.evaluation.scenes.world import rough, wall
+from stereo_depth_ros.settings import Settings
 
 NAME = "<b>$x_{$"
 
@@ -52,6 +54,11 @@ def test_variants_share_one_table_one_page_and_one_picture(dataset, tmp_path, ca
     assert evaluate(dataset, "--out", out) == 2
     assert "--force" in capsys.readouterr().err
     assert json.loads((out / "evaluation.json").read_text()) == document
+
+
+def test_a_lone_row_is_named_after_what_it_runs():
+    names = [name for changes in ({}, {"cost": "sad"}) for name in variants_of(Settings(preset="fast", **changes), [])]
+    assert names == ["fast", "sgm,sad"]
 
 
 def test_a_failure_scene_gets_a_row_of_its_own(capsys):

@@ -37,6 +37,7 @@ def test_figures_equal_those_worked_out_by_hand():
             "abs_rel": np.mean(abs(depth / true_depth - 1)),
             "rmse_m": np.linalg.norm(depth - true_depth) / 5**0.5,
             "log_rmse": np.linalg.norm(np.log(depth / true_depth)) / 5**0.5,
+            "confidence_error": (10 + 20 + 30 + 10 + 20) / 5,
             "ause": 0,
             "in_1_sigma": 40,
             "in_3_sigma": 60,
