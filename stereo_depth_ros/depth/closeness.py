@@ -15,8 +15,8 @@ CELL_PX = 8
 CLOSE, NEAR_CLOSE = planes.SPARE, planes.SPARE + 1
 
 _SURE = 0.8
-_SURE_LOGIT = 0.9
-_CLEAR_MARGIN = 1.5  # over rivals, around the cell: at a quarter of its size a fence has many more aliases
+_SURE_LOGIT = 1.5
+_MOST_REPETITION = 0.1  # around the cell: in the wider search a fence has many more aliases
 _GROWTH = 2  # cells
 
 
@@ -35,7 +35,7 @@ def find_close(data: Nearness, row: int, column: Lanes) -> None:
     at = column + row_start(cells.grid, row)
     excess = (value(cells, planes.FILTERED, at) + F(cells.grid.first - planes.LIFT)) * F(SHRINK) - data.last
     sure = (value(cells, planes.LOGIT, at) > F(_SURE_LOGIT)) & (value(cells, planes.REJECTION, at) == F(0))
-    sure = sure & (value(cells, planes.NEAR + 1, at) > F(_CLEAR_MARGIN))
+    sure = sure & (value(cells, planes.WIDE + 4, at) < F(_MOST_REPETITION))
     keep(cells, CLOSE, at, where(sure & (excess > F(0)) & (get(data.blocked, (row, column)) == F(0)), excess, F(0)))
 
 

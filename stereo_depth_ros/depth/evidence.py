@@ -67,10 +67,10 @@ def _repetition(cells: Cells, at: Lanes) -> Lanes:
     cost = found(cells, planes.COST, at)
     rival = minimum(found(cells, planes.RIVAL_COST, at), found(cells, planes.RIGHT_RIVAL_COST, at))
     below, _, above = _curve(cells, at)
-    depth = maximum(below, above) - cost
-    sharp = clamp((depth - cost * F(0.4) - F(3)) * F(1 / 6), F(0), F(1))
-    # A true match half-way between two disparities costs about half a pixel's `depth` more than an alias on one.
-    return sharp * clamp((depth * F(0.75) - (rival - cost)) * F(0.25), F(-1), F(1))
+    slope = maximum(below, above) - cost
+    strong = clamp((found(cells, planes.TEXTURE, at) - cost - cost - F(12)) * F(1 / 24), F(0), F(1))
+    # A true match half-way between two disparities costs about half of `slope` more than an alias on one.
+    return strong * clamp((slope * F(0.6) + F(4) - (rival - cost)) * F(0.25), F(-1), F(1))
 
 
 @formula

@@ -50,7 +50,7 @@ def expand(data: tuple[Cells, Match], y: int, x: Lanes) -> None:
     grid, step, at = cells.grid, cells.grid.step, (y, x)
     centre, u = F(0.5) * F(step - 1), ramp(x)
     disparity = of_cell(cells, planes.FILTERED, y, x, step) + F(grid.first - planes.LIFT)
-    disparity += of_cell(cells, planes.SLOPE_X, y, x, step) * (u - floor(u * F(1 / step)) * F(step) - centre)
+    disparity += of_cell(cells, planes.SLOPE_X, y, x, step) * (u - floor(u * (F(1) / F(step))) * F(step) - centre)
     disparity += of_cell(cells, planes.SLOPE_Y, y, x, step) * (F(y % step) - centre)
     put(match.confidence, at, of_cell(cells, planes.CONFIDENCE, y, x, step))
     put(match.sigma_d, at, of_cell(cells, planes.SIGMA, y, x, step))

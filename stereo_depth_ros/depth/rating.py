@@ -6,7 +6,7 @@ from . import cells as planes
 from .cells import Cells, found, keep, row_start, value
 from .evidence import Weighing, own_features
 from .filters import direction
-from .lanes import F, Lanes, floor, formula, maximum, minimum, sqrt, where
+from .lanes import F, Lanes, clamp, floor, formula, maximum, minimum, sqrt, where
 from .network import evaluate
 from .status import Status
 
@@ -53,11 +53,23 @@ def _relief(cells: Cells, at: Lanes, reach: int) -> tuple[Lanes, Lanes, Lanes]:
 
 
 @formula
+def _pit(cells: Cells, at: Lanes, reach: int) -> Lanes:
+    """How far a cell lies behind both of two opposite neighbours. A reflection looks like a hole in its surface."""
+    own = value(cells, planes.FILTERED, at)
+    depth = own * F(0)
+    for number in range(4):
+        offset = direction(cells, number, reach)
+        rim = minimum(value(cells, planes.FILTERED, at + offset), value(cells, planes.FILTERED, at - offset))
+        depth += clamp(rim - own, F(0), F(6))
+    return depth
+
+
+@formula
 def _slope(cells: Cells, at: Lanes, offset: int) -> Lanes:
     """Disparity a pixel, from the gentler side, and level at a ridge or an edge."""
     own = value(cells, planes.FILTERED, at)
     a, b = _rise(cells, planes.FILTERED, at + offset, own), F(0) - _rise(cells, planes.FILTERED, at - offset, own)
-    slope = where(a * b > F(0), where(abs(a) < abs(b), a, b), F(0)) * F(1 / cells.grid.step)
+    slope = where(a * b > F(0), where(abs(a) < abs(b), a, b), F(0)) * (F(1) / F(cells.grid.step))
     return where(abs(slope) < F(1), slope, F(0))
 
 
@@ -84,7 +96,8 @@ def all_features(cells: Cells, at: Lanes, column: Lanes) -> tuple[Lanes, ...]:
     )
     around = context(cells, planes.NEAR, at) + context(cells, planes.WIDE, at) + context(cells, planes.VAST, at)
     relief = _relief(cells, at, 1) + _relief(cells, at, 3) + _relief(cells, at, 12)
-    return own_features(cells, at, column) + filtering + around + relief
+    pits = _pit(cells, at, 6), _pit(cells, at, 14), _pit(cells, at, 30)
+    return own_features(cells, at, column) + filtering + around + relief + pits
 
 
 @formula

@@ -34,7 +34,7 @@ class CloseSearch:
         self._nearness = Nearness(self._sgm.cells, device.upload(near_blocked), F(search[-1]))
 
     def find(self, left: Any, right: Any) -> tuple[Cells, Any]:
-        """Coarse cells with the planes of `depth.closeness` filled, until the next call, and an image of their disparities."""
+        """Coarse cells with the planes of `depth.closeness`, until the next call, and an image of their disparities."""
         device = self._device
         cells = self._sgm.rate_cells(*(device.halved(device.halved(image)) for image in (left, right)))
         device.each(self._shape, (find_close, self._nearness))

@@ -30,9 +30,8 @@ def _blank(rng: _Rng) -> np.ndarray:
     return np.asarray(rng.uniform(30, 270) + x * rng.normal(0, 0.02) + y * rng.normal(0, 0.08), np.float32)
 
 
-def _stripes(rng: _Rng) -> np.ndarray:
-    period = _between(rng, 4, 56)
-    phase = 2 * np.pi * (np.arange(_WIDE[1]) + rng.random()) / (round(period) if rng.random() < 0.7 else period)
+def _stripes(rng: _Rng, period: float) -> np.ndarray:
+    phase = 2 * np.pi * (np.arange(_WIDE[1]) + rng.random()) / period
     wave = np.tanh(rng.choice([1, 4, 300]) * (np.sin(phase) + rng.uniform(-0.8, 0.8) * rng.integers(2)))
     return np.tile(128 + rng.uniform(15, 110) * wave, (_WIDE[0], 1)).astype(np.float32)
 
@@ -42,8 +41,10 @@ def _panel(rng: _Rng) -> _Outline:
     return lambda x: (abs(x - centre) < half_width) & (abs(_Y - 80) < half_height)
 
 
-def _photograph(rng: _Rng, wall: np.ndarray, front: np.ndarray, outline: _Outline, disparity: float) -> Pair:
-    behind = rng.uniform(0, min(0.7 * disparity, 30))
+def _photograph(
+    rng: _Rng, wall: np.ndarray, front: np.ndarray, outline: _Outline, disparity: float, behind: float | None = None
+) -> Pair:
+    behind = rng.uniform(0, min(0.7 * disparity, 30)) if behind is None else behind
     if rng.random() < 0.5:
         disparity, behind = round(disparity), round(behind)
     noise = _between(rng, 0.4, 5) * (rng.random() < 0.75)
@@ -59,10 +60,19 @@ def _photograph(rng: _Rng, wall: np.ndarray, front: np.ndarray, outline: _Outlin
 
 
 def fence(rng: _Rng) -> Pair:
-    """Stripes that repeat exactly: across the view, as a band, or as a panel."""
+    """Stripes that repeat exactly: across the view, as a band, or as a panel, for a search of 64 disparities."""
     half_height = rng.choice([rng.uniform(30, 70), 1e3])
     outline = _panel(rng) if rng.random() < 0.45 else lambda x: abs(_Y - 80) < half_height
-    return _photograph(rng, _grain(rng), _stripes(rng), outline, rng.uniform(6, 61))
+    period, disparity = _between(rng, 3, 56), rng.uniform(10, 61)
+    period = round(period) if rng.random() < 0.6 else period
+    # A wall near one of the bars' aliases lends it support.
+    behind = abs(disparity % period + rng.normal(0, 3)) if period < disparity and rng.random() < 0.5 else None
+    left, right, truth = _photograph(rng, _grain(rng), _stripes(rng, period), outline, disparity, behind)
+    # Where an alias is in range, a right match is luck, and must not teach trust.
+    truth = np.where(outline(_X) & (period < max(disparity, 63 - disparity)), np.inf, truth)
+    if rng.random() < 0.3:  # learn from the hardest part alone: the left border, where the true match is out of view
+        truth[:, 64:] = np.nan
+    return left, right, truth
 
 
 def skyline(rng: _Rng) -> Pair:

@@ -14,17 +14,18 @@ from ..scenes.variety import random_scene
 from . import cutouts
 
 _FIRST_SEED = 1000  # tests and the docs' tables use lower ones
-_SPOILED_COPIES = 7
+_SPOILED_COPIES = 14
 _RANDOM_SCENES = 110
 _FAILURES = ("blank_wall", "sky", "bricks", "fence", "railing", "sky", "too_close") * 3
-_HAZARDS = {cutouts.fence: 400, cutouts.skyline: 70, cutouts.too_close: 30, cutouts.unrelated: 12}
+_FENCES = 400
+_HAZARDS = {cutouts.skyline: 70, cutouts.too_close: 30, cutouts.unrelated: 12}
 _POLES = 50
 _DOTTED = 4
 _UNRELATED = 10
 
 # What a wrong pixel costs if it is too near, and if too far. A missed obstacle is worse than a thickened one;
 # in the scenes where stereo must say that it does not know, every wrong pixel counts heavily.
-_EVERYDAY, _HAZARD = (0.4, 2.0), (5.0, 5.0)
+_EVERYDAY, _HAZARD = (0.3, 2.6), (5.0, 5.0)
 
 _Rng = np.random.Generator
 
@@ -120,7 +121,7 @@ def examples(data: Path) -> Iterator[Example]:
 
     for example in real:
         yield replace(example, weight=2)
-        yield from (_spoiled(example, any_real(), rng) for _ in range(_SPOILED_COPIES))
+        yield from (replace(_spoiled(example, any_real(), rng), weight=0.7) for _ in range(_SPOILED_COPIES))
     for number in range(_RANDOM_SCENES):
         example = replace(_example(random_scene(_FIRST_SEED + number)), exact=True)
         yield _spoiled(example, any_real(), rng) if number % 3 == 0 else example
@@ -128,6 +129,7 @@ def examples(data: Path) -> Iterator[Example]:
         sample = failure_scene(name, _FIRST_SEED + number)
         yield Example(sample.left, sample.right, sample.disparity, DISPARITY_RANGE, 1.5, costs=_HAZARD)
     yield from (replace(_example(failure_scene("ir_dots", _FIRST_SEED + seed)), weight=2) for seed in range(_DOTTED))
+    yield from (Example(*cutouts.fence(rng), 64, 0.2, costs=(2.0, 2.0)) for _ in range(_FENCES))
     for make, count in _HAZARDS.items():
         yield from (Example(*make(rng), 64, 0.3, costs=_HAZARD) for _ in range(count))
     yield from (Example(*cutouts.poles(rng), 64, 1.5, costs=(0.3, 1.0)) for _ in range(_POLES))

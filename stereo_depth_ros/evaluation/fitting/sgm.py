@@ -18,8 +18,8 @@ from .examples import Example
 from .training import Observations, train
 
 _PIXELS = 3000
-_CALIBRATION_PX = 0.12  # the error in disparity that even a well calibrated rig has, and that no image shows
-_HIDDEN_UNITS = {"fast": (8, 20, 10), "balanced": (8, 18, 10), "accurate": (12, 32, 24)}
+_CALIBRATION_PX = 0.15  # the error in disparity that even a well calibrated rig has, and that no image shows
+_HIDDEN_UNITS = {"fast": (8, 20, 10), "balanced": (8, 22, 12), "accurate": (12, 32, 24)}
 
 Reader = Callable[[Cells, np.ndarray, np.ndarray], tuple[np.ndarray, tuple[np.ndarray, ...]]]
 """From cells, their indices and their columns to their disparities and a network's features."""
