@@ -33,13 +33,17 @@ def blank_cells(shape, step, search):
 
 
 def use_every_stage(shape, preset, threads=1, **pair_options):
-    """Run the pipeline with a mask and every limit set, and return all its outputs."""
+    """Run the pipeline with a mask, fusion and every limit set, and return all its outputs."""
     rig = Rig.rectified(width=shape[1], height=shape[0], focal_px=100.0, baseline_m=0.1)
     limits = {"max_depth_m": 1.9, "max_sigma_z_m": 0.05, "uniqueness_ratio": 5.0}
-    settings = Settings(preset=preset, disparity_range=16, threads=threads, backend="cpu", **limits)
+    settings = Settings(
+        preset=preset, disparity_range=16, threads=threads, backend="cpu", temporal_fusion=True, **limits
+    )
     mask = np.ones(shape, np.uint8)
     mask[-3:, :5] = 0
-    frame = StereoDepth(rig, settings, mask).compute(*textured_pair(shape, **pair_options))
+    stereo, pair = StereoDepth(rig, settings, mask), textured_pair(shape, **pair_options)
+    stereo.compute(*(image // 2 * 2 for image in pair))
+    frame = stereo.compute(*pair)
     return frame.disparity, frame.confidence, frame.sigma_d, frame.status, frame.depth, frame.sigma_z, frame.points()
 
 

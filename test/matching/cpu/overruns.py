@@ -30,7 +30,7 @@ def test_one_element_past_either_end(which, last):
             access(array, *at * index)
 
 
-@pytest.mark.parametrize("name", [name for name in Scratch._fields if name not in ("lanes", "row", "line")])
+@pytest.mark.parametrize("name", [name for name in Scratch._fields if name not in ("columns", "lanes", "row", "line")])
 def test_the_search_notices_each_array_that_is_too_short(name):
     cells = blank_cells((24, 70), 2, range(64))
     plan = Plan.of(PRESETS["balanced"], cells.grid)

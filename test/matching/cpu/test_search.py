@@ -71,5 +71,5 @@ def test_random_shapes_ranges_bands_and_penalties(seed):
     )
     pairs = [textured_pair((height, width), seed + i, first + 2, first + 11) for i in (0, 100)]
     plan = {"band_rows": band_rows, "warm_up_rows": warm_up_rows, "small_penalty": small_penalty}
-    plan["large_penalties"] = rng.integers(small_penalty, 256, 256).astype(np.uint8)  # large enough to saturate
+    plan["large_penalties"] = rng.integers(small_penalty, 256, 512).astype(np.uint8)  # large enough to saturate
     check(pairs, range(first, first + 16 * sixteens), list(PRESETS)[seed % len(PRESETS)], 1 + seed % 2, **plan)
