@@ -170,9 +170,10 @@ def test_a_real_rig_gets_its_depth_back_after_a_knock(data):
     turn = cv2.Rodrigues(np.radians(KNOCK))[0]
     for_left, for_right, knocked = map(Rectifier, (rig.left, rig.right, replace(rig.right, r=turn @ rig.right.r)))
     monitor = DriftMonitor(rig.as_rectified())
-    assert {monitor.update(for_left(left), for_right(right)).state for left, right in pairs[:20]} == {"ok"}
-    report = watch(monitor, ((for_left(left), knocked(right)) for left, right in pairs[20:]))[-1]
+    assert {monitor.update(for_left(left), for_right(right)).state for left, right in pairs} == {"ok"}
+    report = watch(monitor, ((for_left(left), knocked(right)) for left, right in pairs[:30]))[-1]
     left_over_deg = np.degrees(cv2.Rodrigues(report.active_rig.right.r @ turn)[0].ravel())
+    print(f"\nturn left after the correction: {left_over_deg}")
     assert left_over_deg == pytest.approx((0, 0, 0), abs=0.02)
 
 

@@ -36,6 +36,8 @@ class Bench:
 
     def connect(self):
         self.driver.fresh(self.reports)
+        self.show(STEADY)
+        self.ros.call(Trigger, "drift/reset")  # How many pairs it took to connect must not matter.
 
     def show(self, turn, count=1):
         """The values of the report on the last of `count` pairs."""
