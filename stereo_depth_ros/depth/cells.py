@@ -6,7 +6,10 @@ neighbours without testing for the image's edge. Planes lie one after another in
 
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from .lanes import Lanes, formula, get, put
+from .memory import aligned
 
 MARGIN = 32
 """Cells of margin: the farthest that a formula may reach, and the multiple to which rows are padded."""
@@ -58,7 +61,7 @@ class Grid(NamedTuple):
         """The grid over an image of this shape."""
         rows, columns = (-(-side // step) for side in shape)
         pitch = -(-columns // MARGIN) * MARGIN + MARGIN
-        size = (rows + 2 * MARGIN + 1) * pitch + MARGIN
+        size = ((rows + 2 * MARGIN + 1) * pitch + MARGIN) | MARGIN  # an odd multiple spreads planes over cache sets
         return cls(*shape, step, rows, columns, pitch, size, search.start, len(search))
 
 
@@ -68,6 +71,13 @@ class Cells(NamedTuple):
     grid: Grid
     found: Any  # uint16
     values: Any  # float32
+
+    @classmethod
+    def blank(cls, grid: Grid) -> "Cells":
+        """Planes in the host's memory, with nothing but INSIDE filled."""
+        found = aligned(FOUND_PLANES * grid.size, np.uint16)
+        without_margins(grid, found)[INSIDE] = 1
+        return cls(grid, found, aligned(VALUE_PLANES * grid.size, np.float32))
 
 
 @formula

@@ -8,7 +8,6 @@ import cv2
 import numpy as np
 
 from stereo_depth_ros import Rig, Settings, StereoDepth, depth
-from stereo_depth_ros.depth import cells as planes
 from stereo_depth_ros.depth.cells import Cells, Grid
 from stereo_depth_ros.matching.cpu.device import over_rows
 from stereo_depth_ros.matching.cpu.search import search_band
@@ -26,10 +25,7 @@ def textured_pair(shape, seed=0, far=5, near=12):
 
 
 def blank_cells(shape, step, search):
-    grid = Grid.covering(shape, step, search)
-    found = np.zeros(planes.FOUND_PLANES * grid.size, np.uint16)
-    planes.without_margins(grid, found)[planes.INSIDE] = 1
-    return Cells(grid, found, np.zeros(planes.VALUE_PLANES * grid.size, np.float32))
+    return Cells.blank(Grid.covering(shape, step, search))
 
 
 def use_every_stage(shape, preset, threads=1, **pair_options):

@@ -12,6 +12,7 @@ import numpy as np
 from ...compiling import kernel
 from ...depth.cells import Cells
 from ...depth.device import Job, Stage
+from ...depth.memory import Recycler
 from ..sgm.device import SgmDevice
 from ..sgm.plan import Plan
 from .scratch import Scratch
@@ -63,6 +64,11 @@ class Cpu(SgmDevice):
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         self.threads = threads or cores or 1
         self._pool = ThreadPoolExecutor(max(self.threads - 1, 1), "stereo")
+        self._memory = Recycler()
+
+    def empty(self, shape: int | tuple[int, ...], dtype: Any) -> Any:
+        """An array in memory that earlier frames have given up, where there is some."""
+        return self._memory.empty(shape, dtype)
 
     def together(self, *tasks: Callable[[], Any]) -> list[Any]:
         """Free threads join the caller. None is waited for before it has started, so tasks may nest."""

@@ -11,6 +11,7 @@ import numpy as np
 
 from ...depth.cells import Grid
 from ...depth.lanes import formula
+from ...depth.memory import aligned
 from ..sgm.plan import REACH, RIVAL_DISTANCE, Plan
 from .vectors import LANES
 
@@ -92,9 +93,9 @@ def _whole_vectors(count: int) -> int:
 
 def _aligned(count: int) -> Any:
     """`count` bytes of 255 that start on a cache line."""
-    spare = np.full(count + 64, 255, np.uint8)
-    start = -spare.ctypes.data % 64
-    return spare[start : start + count]
+    array = aligned(count, np.uint8)
+    array[:] = 255
+    return array
 
 
 @formula

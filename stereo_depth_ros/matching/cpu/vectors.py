@@ -3,6 +3,7 @@
 Loads and stores are unchecked unless NUMBA_BOUNDSCHECK=1.
 """
 
+from functools import reduce
 from typing import Any
 
 from llvmlite import ir
@@ -106,10 +107,15 @@ def _weighted_sums(context: Any, builder: Any, signature: Any, args: Any) -> Any
         scalar = builder.load(_address(context, builder, signature.args[1], args[1], index, 1))
         return convert(context, builder, scalar, types.float32, FLOATS)
 
-    sums = [weight(0), weight(1)]
+    # In AVX-512 two sums are only four registers, too few to hide the latency of an addition. So terms take turns.
+    chains = [[weight(0), weight(1)]]
+    if "+avx512f" in context.codegen().magic_tuple()[2]:
+        chains.append([ir.Constant(FLOATS.llvm, None)] * 2)
     for number, term in enumerate(cgutils.unpack_tuple(builder, args[0]), 1):
-        sums = [call(builder, "fmuladd", FLOATS.llvm, term, weight(2 * number + i), sums[i]) for i in (0, 1)]
-    return context.make_tuple(builder, signature.return_type, sums)
+        sums = chains[number % len(chains)]
+        sums[:] = [call(builder, "fmuladd", FLOATS.llvm, term, weight(2 * number + i), sums[i]) for i in (0, 1)]
+    totals = [reduce(builder.fadd, parts) for parts in zip(*chains, strict=True)]
+    return context.make_tuple(builder, signature.return_type, totals)
 
 
 def add_saturating(a: Any, b: Any) -> Any:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...depth import cells as planes
-from ...depth.cells import Cells, Grid, without_margins
+from ...depth.cells import Cells, Grid
 from ...depth.device import Job
 from ...depth.evidence import Weighing, measure
 from ...depth.filters import Smoothing, Spread, smooth, spread_context
@@ -33,10 +33,7 @@ class Sgm:
         coefficients: Coefficients | None = None,
     ) -> None:
         preset = PRESETS[settings.preset]
-        grid = Grid.covering(shape, preset.step, search)
-        found = np.zeros(planes.FOUND_PLANES * grid.size, np.uint16)
-        without_margins(grid, found)[planes.INSIDE] = 1
-        values = np.zeros(planes.VALUE_PLANES * grid.size, np.float32)
+        grid, found, values = Cells.blank(Grid.covering(shape, preset.step, search))
         self.device, self.cells = device, Cells(grid, device.upload(found), device.upload(values))
         weights = Coefficients(*map(device.upload, coefficients or shipped(settings.preset)))
         self._each = partial(device.each, (grid.rows, grid.columns))
