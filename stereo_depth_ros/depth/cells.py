@@ -81,7 +81,7 @@ class Cells(NamedTuple):
 
 
 @formula
-def row_start(grid: Grid, row: int) -> int:
+def row_start(grid: Grid, row: Lanes) -> Lanes:
     """The index in a plane of a row's first cell."""
     return (row + MARGIN) * grid.pitch + MARGIN
 

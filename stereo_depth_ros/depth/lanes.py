@@ -63,7 +63,8 @@ def maximum(a: Lanes, b: Lanes) -> Lanes:
 
 def where(condition: Lanes, yes: Lanes, no: Lanes) -> Lanes:
     """`yes` where the condition holds, else `no`."""
-    return np.where(condition, yes, no)[()]
+    chosen: Any = np.where(condition, yes, no)
+    return chosen[()]  # a scalar stays one
 
 
 def floor(a: Lanes) -> Lanes:

@@ -64,11 +64,7 @@ class Scratch(NamedTuple):
             np.abs(np.arange(2 * lanes) - lanes) <= RIVAL_DISTANCE,
         )
         path_rows = plan.band_rows + 2, 2, 1, 1
-        return cls(
-            grid.columns,
-            lanes,
-            row,
-            line,
+        arrays: tuple[Any, ...] = (
             *map(_aligned, (pixels, pixels, 10 * line, 8 * line, rows * grid.columns)),
             *(mask * np.uint8(255) for mask in masks),
             _aligned(2 * lanes + 2 * row),
@@ -80,6 +76,7 @@ class Scratch(NamedTuple):
             _aligned(line),
             np.empty(line, np.int32),
         )
+        return cls(grid.columns, lanes, row, line, *arrays)
 
     @property
     def bytes(self) -> int:

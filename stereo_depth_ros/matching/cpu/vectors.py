@@ -149,7 +149,7 @@ def load(_: Any, array: Any, at: Any) -> Any:
     """The elements at a span, or the one element at an index, in the array's own type."""
 
     def emit_one(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_address(context, builder, array, *args, 1))
+        return builder.load(_address(context, builder, array, args[0], args[1], 1))
 
     if at != SPAN:
         return array.dtype(array, types.int64), emit_one
@@ -169,7 +169,7 @@ def store(_: Any, array: Any, index: Any, value: Any) -> Any:
 @intrinsic
 def spread(_: Any, value: Any) -> Any:
     """A byte in every lane."""
-    return BYTES(types.uint8), lambda context, builder, _, args: convert(context, builder, *args, types.uint8, BYTES)
+    return BYTES(types.uint8), lambda context, builder, _, args: convert(context, builder, args[0], types.uint8, BYTES)
 
 
 @lanes.formula

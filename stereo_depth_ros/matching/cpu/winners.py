@@ -20,7 +20,7 @@ def record(cells: Cells, plane: int, at: int, number: Any) -> None:
 
 
 @formula
-def _winning_lane(cells: Cells, at: int) -> int:
+def _winning_lane(cells: Cells, at: int) -> Any:
     return cells.grid.disparities - 1 - np.int64(load(cells.found, planes.WINNER * cells.grid.size + at))
 
 

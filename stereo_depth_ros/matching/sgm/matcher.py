@@ -1,5 +1,6 @@
 """Census SGM, from two images to a rated disparity for each cell and each pixel."""
 
+from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -38,8 +39,9 @@ class Sgm:
         weights = Coefficients(*map(device.upload, coefficients or shipped(settings.preset)))
         self._each = partial(device.each, (grid.rows, grid.columns))
         self._search = device.searcher(self.cells, Plan.of(preset, grid))
-        self._rounds = [[(measure, Weighing(self.cells, weights.trust))], *_filter_rounds(self.cells, preset, settings)]
-        self._endings = [partial(self._each, (rate, Weighing(self.cells, weights.rating)))]
+        self._rounds: list[list[Job]] = [[(measure, Weighing(self.cells, weights.trust))]]
+        self._rounds += _filter_rounds(self.cells, preset, settings)
+        self._endings: list[Callable[[], None]] = [partial(self._each, (rate, Weighing(self.cells, weights.rating)))]
         self._review = review, Review(self.cells, weights.review, preset.fills)
         if most_cells := settings.speckle_size // preset.step**2:
             self._endings.insert(0, device.despeckler(self.cells, most_cells, settings.speckle_range))
