@@ -84,7 +84,7 @@ def fuse(data: tuple[History, Any, Match], y: int, x: Lanes) -> None:
     history, left, match = data
     at, pixel = x + row_start(history.grid, y), (y, x)
     disparity, mean = get(match.disparity, pixel), _recall(history, _MEAN, at)
-    known = disparity == disparity  # false for NaN
+    known = (disparity == disparity) & (get(match.sigma_d, pixel) > F(0))  # not NaN, nor a lane past the row's end
     sigma = maximum(where(known, get(match.sigma_d, pixel), F(1)), F(1e-3))
     step = where(known, disparity - mean, F(0))
     trend = _recall(history, _TREND, at) * F(1 - _TREND_GAIN) + step * F(_TREND_GAIN)

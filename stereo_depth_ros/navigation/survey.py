@@ -18,6 +18,8 @@ _NARROWEST_GAP_TILES = 7
 _LEAST_SHARE_OF_RAYS = 0.1
 _SMALLEST_TILE_PX = 4
 _SPARSEST = 8
+_LARGEST_ISLAND_PX = 400
+_LEVELS_A_PX, _NO_LEVEL = 4, -(2**15)
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,7 +118,14 @@ class Survey:
         # A near voxel covers many pixels. Keeping every n-th diagonal still meets each thin pole and rail.
         every = np.fmax(np.minimum(settings.costmap_range_m / depth, _SPARSEST), 1).astype(np.int32)
         diagonal = np.add.outer(*(np.arange(side, dtype=np.int32) for side in depth.shape))
-        return self._listed(sure & (frame.status[grid] == int(Status.VALID)) & (diagonal % every == 0))
+        return self._listed(sure & self._on_large_surface() & (diagonal % every == 0))
+
+    def _on_large_surface(self) -> np.ndarray:
+        """Valid pixels of the grid, but for small islands: a look-alike patch can match wrongly with full confidence."""
+        valid, step = self.frame.status[self._grid] == int(Status.VALID), self._grid[0].step
+        levels = np.where(valid, self.frame.disparity[self._grid] * _LEVELS_A_PX, _NO_LEVEL).astype(np.int16)
+        cv2.filterSpeckles(levels, _NO_LEVEL, _LARGEST_ISLAND_PX // step**2, _LEVELS_A_PX * step)
+        return levels != _NO_LEVEL
 
     def _depth_m(self, disparity: np.ndarray) -> np.ndarray:
         rig = self.frame.rig

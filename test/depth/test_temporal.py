@@ -1,7 +1,6 @@
 import cv2
 import numpy as np
 import pytest
-from support.slabs import slab_pair, stereo_for
 
 from stereo_depth_ros import Settings, StereoDepth, load_rig
 from stereo_depth_ros.depth.device import Device
@@ -9,6 +8,7 @@ from stereo_depth_ros.depth.pixels import Match
 from stereo_depth_ros.depth.temporal import Fusion
 from stereo_depth_ros.evaluation.scenes.variety import random_scene
 from stereo_depth_ros.matching.cpu.device import Cpu
+from support.slabs import slab_pair, stereo_for
 
 SHAPE = 20, 45
 
@@ -34,7 +34,7 @@ def test_the_kernel_equals_the_formula():
     rng = np.random.default_rng(0)
     disparities = np.where(rng.random((6, *SHAPE)) < 0.2, np.nan, rng.normal(9, 0.3, (6, *SHAPE)))
     sequence = disparities, rng.uniform(0.1, 0.5, (6, *SHAPE)), list(rng.integers(90, 110, (6, *SHAPE)))
-    fast, slow = (np.array(fused(*sequence, device))[..., :-2] for device in (Cpu(1), Device()))
+    fast, slow = (np.array(fused(*sequence, device)) for device in (Cpu(1), Device()))
     np.testing.assert_allclose(fast, slow, 1e-4)
 
 

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from stereo_depth_ros import Rig, Settings, StereoDepth, StereoError
+from stereo_depth_ros.cli.main import main
 from stereo_depth_ros.depth import cells as planes
 from stereo_depth_ros.matching import backend
 from stereo_depth_ros.matching.cpu.device import Cpu
@@ -31,6 +32,7 @@ class Pretender(Cpu):
     delay_s: float
     wrong: bool = False
     name = "cuda"
+    driver = SimpleNamespace(gpu_name="Orin")
 
     def __post_init__(self):
         super().__init__(1)
@@ -64,6 +66,7 @@ def test_auto_takes_a_gpu_that_is_right_and_faster(monkeypatch):
     pretend(monkeypatch, delay_s=-0.25)
     assert StereoDepth(RIG).backend == "cuda"
     assert StereoDepth(RIG, Settings(backend="cpu")).backend == "cpu"
+    assert [backend.gpu_name(Settings(backend=name)) for name in ("auto", "cpu")] == ["Orin", None]
 
 
 def test_a_slower_gpu_is_used_only_on_request(monkeypatch, caplog):
@@ -97,14 +100,24 @@ def test_a_missing_driver_or_package_is_named(monkeypatch):
         backend.open_gpu()
 
 
+def test_the_benchmark_needs_the_gpu_that_it_is_asked_for(monkeypatch, capsys):
+    monkeypatch.setattr(backend, "_DRIVER", "libno-such-driver.so")
+    assert main(["benchmark", "--backend", "cuda"]) == 2
+    printed = capsys.readouterr()
+    assert "backend is cuda, but no NVIDIA driver is installed" in printed.err
+    assert not printed.out
+
+
 def test_the_cpu_path_imports_no_cuda():
     program = """if True:
         import sys
+        at_start = set(sys.modules)  # cuda-bindings has a .pth file
         from stereo_depth_ros import Rig, Settings, StereoDepth
         from stereo_depth_ros.matching import backend
         backend._DRIVER = "libno-such-driver.so"
         for name in "cpu", "auto":
             StereoDepth(Rig.rectified(width=64, height=32, focal_px=9, baseline_m=1), Settings(backend=name)).warm_up()
-        print([name for name in sys.modules if name.startswith(("cuda", "numba.cuda")) or "matching.cuda" in name])
+        imported = set(sys.modules) - at_start
+        print([name for name in imported if name.startswith(("cuda", "numba.cuda")) or "matching.cuda" in name])
     """
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout == "[]\n"

@@ -12,6 +12,7 @@ from numba.cuda.simulator import kernel as simulator
 from numba.cuda.simulator import kernelapi
 
 from stereo_depth_ros.depth.device import DeviceError
+from stereo_depth_ros.matching import backend
 from stereo_depth_ros.matching.cuda import compiler, instructions, paths, speckles, winners
 from stereo_depth_ros.matching.cuda.device import Cuda
 from stereo_depth_ros.matching.cuda.memory import map_arrays
@@ -56,6 +57,15 @@ class Listing:
 
     def on_host(self, data):
         return map_arrays(lambda array: self.memory[array.block.address].view(array.dtype).reshape(array.shape), data)
+
+
+def listed_gpu(monkeypatch):
+    """A GPU that has passed its trial. It computes nothing, so a right result can only be the CPU's."""
+    driver = Listing()
+    monkeypatch.setattr(backend, "open_gpu", driver.device)
+    monkeypatch.setattr(backend, "_gpu", backend._Gpu())
+    monkeypatch.setattr(backend, "_examine", lambda threads: (None, None))
+    return driver
 
 
 class _KernelsCuda:

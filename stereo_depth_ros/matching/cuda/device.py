@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ...camera.intensity import to_grey
-from ...camera.rectification import Rectifier
+from ...camera.rectification import _FIXED_POINT_IS_FASTER, Rectifier
 from ...depth.cells import Cells
 from ...depth.device import DeviceError, Job
 from ...depth.lanes import F
@@ -101,6 +101,7 @@ class Cuda(SgmDevice):
     def rectifier(self, rectifier: Rectifier) -> Callable[[np.ndarray], Any]:
         """Deeper images need their tone curve, and shrunken ones their blur, so OpenCV rectifies those."""
         maps = None if rectifier.maps is None or rectifier.blur_px else tuple(map(self.upload, rectifier.maps))
+        bias = images.TIES_UP if _FIXED_POINT_IS_FASTER else F(0)
 
         def rectify(grey: np.ndarray) -> Any:
             if rectifier.blur_px or grey.dtype != np.uint8 or grey.shape[::-1] != rectifier.camera.size:
@@ -108,7 +109,7 @@ class Cuda(SgmDevice):
             if maps is None:
                 return self._send(grey)
             rectified = self.empty(maps[0].shape, np.uint8)
-            self.each(rectified.shape, (images.remap, (self._send(grey), *maps, rectified)))
+            self.each(rectified.shape, (images.remap, (self._send(grey), *maps, bias, rectified)))
             return rectified
 
         return rectify

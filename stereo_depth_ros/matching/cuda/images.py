@@ -6,7 +6,9 @@ from ...depth.lanes import F, floor, formula, get, put
 from .instructions import load, store, within
 
 _BINOMIAL = (1, 4, 6, 4, 1)
-_TO_NEAREST = F(1 << 23)  # a float32 this large has no fraction, so adding it rounds as OpenCV does
+_TO_NEAREST = F(1 << 23)  # a float32 this large has no fraction, so adding it rounds, with ties to even
+TIES_UP = F(1 / 2048)
+"""The bias that rounds as OpenCV does in fixed point, where a level is a multiple of 1/1024."""
 
 
 @formula
@@ -39,12 +41,12 @@ def _between(a: F, b: F, share: F) -> F:
 
 
 @formula
-def remap(data: tuple[Any, Any, Any, Any], y: int, x: int) -> None:
-    """A pixel of a bilinear `cv2.remap` of bytes, with maps that stay inside the image."""
-    image, map_x, map_y, rectified = data
+def remap(data: tuple[Any, Any, Any, F, Any], y: int, x: int) -> None:
+    """A pixel of a bilinear `cv2.remap` of bytes, with maps that stay inside the image. `bias` breaks ties."""
+    image, map_x, map_y, bias, rectified = data
     u, v = get(map_x, (y, x)), get(map_y, (y, x))
     left, top = int(u), int(v)
     right, bottom = min(left + 1, image.shape[1] - 1), min(top + 1, image.shape[0] - 1)
     upper = _between(get(image, (top, left)), get(image, (top, right)), u - floor(u))
     lower = _between(get(image, (bottom, left)), get(image, (bottom, right)), u - floor(u))
-    put(rectified, (y, x), _between(upper, lower, v - floor(v)) + _TO_NEAREST - _TO_NEAREST)
+    put(rectified, (y, x), _between(upper, lower, v - floor(v)) + bias + _TO_NEAREST - _TO_NEAREST)

@@ -3,10 +3,11 @@
 import cv2
 import numpy as np
 import pytest
-from support.slabs import slab_pair, stereo_for
 
 from stereo_depth_ros import StereoError
 from stereo_depth_ros.depth.status import Status
+from stereo_depth_ros.evaluation.scenes.variety import random_scene
+from support.slabs import slab_pair, stereo_for
 
 pytest.importorskip("onnxruntime")
 onnx = pytest.importorskip("onnx")
@@ -113,6 +114,19 @@ def assert_measured(frame, truth, tolerance_px=0.5):
 def test_each_family_needs_no_settings(compute, build):
     left, right, truth = slab_pair(shape=(70, 160))
     assert_measured(compute(build, left, right), truth)
+
+
+@pytest.mark.parametrize("cost", ["census", "sad", "ssd", "zncc"])
+def test_confidence_and_sigma_hold_for_a_network_that_they_were_not_fitted_on(compute, cost):
+    gaps, covered = [], []
+    for seed in range(4):
+        scene = random_scene(seed, size=(200, 96), disparity_range=DISPARITIES)
+        frame = compute(two_inputs, scene.left, scene.right, cost=cost, min_confidence=0)
+        error = abs(frame.disparity - scene.disparity)
+        gaps.append((frame.confidence - (error <= 2))[np.isfinite(error)])
+        covered.append((error <= frame.sigma_d)[(error <= 2) & (frame.confidence > 0.7)])
+    assert -0.2 < np.concatenate(gaps).mean() < 0.05
+    assert 0.58 < np.concatenate(covered).mean() < 0.88
 
 
 def test_other_levels_are_refused_until_they_are_named(compute):

@@ -3,20 +3,23 @@ import sys
 
 import numpy as np
 import pytest
-from support.slabs import slab_pair, stereo_for
 
 from stereo_depth_ros import Rig, Settings, StereoDepth, StereoError
 from stereo_depth_ros.depth import cells as planes
 from stereo_depth_ros.depth.cells import without_margins
 from stereo_depth_ros.depth.device import Device
 from stereo_depth_ros.depth.status import Status
+from stereo_depth_ros.evaluation.fitting.alternatives import fit_alternative
+from stereo_depth_ros.evaluation.fitting.examples import Example
+from stereo_depth_ros.evaluation.scenes.failures import failure_scene
 from stereo_depth_ros.evaluation.scenes.variety import random_scene
 from stereo_depth_ros.matching.alternatives.costs import COSTS
 from stereo_depth_ros.matching.alternatives.matcher import Alternative
 from stereo_depth_ros.matching.alternatives.methods import METHODS
-from stereo_depth_ros.matching.alternatives.rating import rate_map
+from stereo_depth_ros.matching.alternatives.rating import rate_map, shipped
 from stereo_depth_ros.matching.alternatives.sparse import interpolated
 from stereo_depth_ros.matching.cpu.device import Cpu
+from support.slabs import slab_pair, stereo_for
 
 
 @pytest.fixture(params=[name for name in METHODS if name != "onnx"])
@@ -39,6 +42,17 @@ def shares(frame, truth):
 def test_the_settings_offer_exactly_these_methods_and_costs():
     choices = {each.name: set(each.choices) for each in Settings.declarations()}
     assert (choices["matcher"], choices["cost"]) == (set(METHODS), set(COSTS))
+
+
+def test_fitting_gives_a_model_of_the_shipped_form_that_tells_right_from_wrong():
+    left, right, truth = slab_pair()
+    examples = [Example(left, right, truth, 32), Example(left, right[::-1], truth * np.inf, 32)] * 8
+    settings = Settings(matcher="block")
+    weights = fit_alternative(settings, examples, 1000)
+    assert weights.shape == shipped("block", "census").shape
+    matcher = Alternative(Cpu(1), left.shape, range(32), settings, weights)
+    related, unrelated = (np.median(matcher.match(left, other).confidence) for other in (right, right[::-1].copy()))
+    assert related > 0.9 and unrelated < 0.1
 
 
 @pytest.mark.parametrize("cost", COSTS)
@@ -76,6 +90,17 @@ def test_nothing_is_made_of_blank_or_unrelated_images(matcher, cost):
     assert not np.isfinite(compute(blank, blank, matcher=matcher, cost=cost).disparity).any()
     unrelated = compute(slab_pair()[0], slab_pair(seed=1)[1], matcher=matcher, cost=cost)
     assert np.isfinite(unrelated.disparity).mean() < 0.02
+
+
+@pytest.fixture(scope="module", params=["fence", "blank_wall"])
+def hazard(request):
+    return failure_scene(request.param, rig=Rig.rectified(width=240, height=40, focal_px=500, baseline_m=0.1))
+
+
+@pytest.mark.parametrize("cost", COSTS)
+def test_little_wrong_depth_is_published_of_a_fence_or_a_noisy_wall(matcher, cost, hazard):
+    frame = compute(hazard.left, hazard.right, matcher=matcher, cost=cost, disparity_range=64)
+    assert (abs(frame.disparity - hazard.disparity)[hazard.region] > 2).mean() < 0.02
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,11 @@ import numpy as np
 import pytest
 
 from stereo_depth_ros import Rig, Settings, StereoDepth, StereoError
+from stereo_depth_ros.camera.rectification import Rectifier
+from stereo_depth_ros.depth.cells import Cells, Grid
+from stereo_depth_ros.depth.device import DeviceError
 from stereo_depth_ros.matching import backend
+from stereo_depth_ros.matching.sgm.plan import PRESETS, Plan
 from support.kernels import textured_pair
 
 RIG = Rig.rectified(width=96, height=48, focal_px=100.0, baseline_m=0.1)
@@ -21,12 +25,7 @@ READERS = {
 
 @pytest.fixture
 def driver(gpus, monkeypatch):
-    """A GPU that has passed its trial. It computes nothing, so a right result can only be the CPU's."""
-    driver = gpus.Listing()
-    monkeypatch.setattr(backend, "open_gpu", driver.device)
-    monkeypatch.setattr(backend, "_gpu", backend._Gpu())
-    monkeypatch.setattr(backend, "_examine", lambda threads: (None, None))
-    return driver
+    return gpus.listed_gpu(monkeypatch)
 
 
 @pytest.fixture(scope="module")
@@ -102,3 +101,27 @@ def test_pinned_memory_is_limited(driver, monkeypatch):
     kept = [device.keep(PAIR[0]) for _ in range(5)]
     assert len(driver.memory) == 2
     np.testing.assert_array_equal(kept, [PAIR[0]] * 5)
+
+
+def test_a_buffer_is_not_reused_while_it_is_going_up(driver):
+    device = driver.device()
+    image = device.keep(PAIR[0])
+    address, on_gpu = image.ctypes.data, device.rectifier(Rectifier(RIG.left))(image)
+    del image
+    assert device.keep(PAIR[1]).ctypes.data != address
+    downloaded = device.download(on_gpu)
+    assert device.keep(PAIR[1]).ctypes.data == address
+    np.testing.assert_array_equal(downloaded, PAIR[0])
+
+
+def test_a_search_beyond_32_bit_indices_is_refused(driver):
+    grid = Grid.covering((3000, 3000), 1, range(512))
+    with pytest.raises(DeviceError, match="16 GiB"):
+        driver.device().searcher(Cells(grid, None, None), Plan.of(PRESETS["accurate"], grid))
+
+
+def test_a_numba_cuda_that_does_not_load_leaves_the_cpu(gpus, monkeypatch):
+    monkeypatch.setattr(backend, "_DRIVER", None)  # the program itself, which always loads
+    monkeypatch.setattr("stereo_depth_ros.matching.cuda.device.Driver", lambda: np.no_such_function)
+    with pytest.raises(DeviceError, match="numba-cuda does not load.*no_such_function"):
+        backend.open_gpu()

@@ -78,12 +78,13 @@ def test_halving_and_transposing_are_opencvs(device, shape):
         np.testing.assert_array_equal(device.download(device.transposed(device.upload(each))), each.T)
 
 
-@pytest.mark.parametrize(("device", "size"), [("simulator", (32, 16)), ("gpu", (1280, 720))], indirect=["device"])
-def test_rectifying_is_within_a_level_of_opencv(device, size):
+@pytest.mark.parametrize(("device", "size"), [("simulator", (64, 32)), ("gpu", (1280, 720))], indirect=["device"])
+def test_rectifying_is_opencvs(device, size):
+    """One grey level tips census bits, and so moves the disparities around it."""
     k = intrinsics(size[0], size[0], size[0] / 2, size[1] / 2)
     rectifier = Rectifier(Camera.from_intrinsics(*size, k, (0.3, 0.1, 0.01, 0, 0)))
     image = noise(size[::-1])
     rectified = device.download(device.rectifier(rectifier)(image))
     difference = abs(rectified.astype(int) - rectifier(image))
     assert difference.max() <= 1
-    assert difference.mean() < 0.01
+    assert difference.mean() < 1e-4
