@@ -45,7 +45,7 @@ def add_calibration(parser: argparse.ArgumentParser) -> None:
 
 def add_size(parser: argparse.ArgumentParser) -> None:
     """Add --size, for commands that have no image to take it from."""
-    parser.add_argument("--size", nargs=2, type=int, metavar=("W", "H"), help="Image size, if the calibration lacks it.")
+    parser.add_argument("--size", nargs=2, type=int, metavar=("W", "H"), help="Needed if the calibration lacks it.")
 
 
 def read_rig(args: argparse.Namespace, size: tuple[int, int] | None = None) -> "Rig":

@@ -121,7 +121,7 @@ class Survey:
         return self._listed(sure & self._on_large_surface() & (diagonal % every == 0))
 
     def _on_large_surface(self) -> np.ndarray:
-        """Valid pixels of the grid, but for small islands: a look-alike patch can match wrongly with full confidence."""
+        """Valid pixels of the grid, but for small islands: a look-alike patch can be wrong with full confidence."""
         valid, step = self.frame.status[self._grid] == int(Status.VALID), self._grid[0].step
         levels = np.where(valid, self.frame.disparity[self._grid] * _LEVELS_A_PX, _NO_LEVEL).astype(np.int16)
         cv2.filterSpeckles(levels, _NO_LEVEL, _LARGEST_ISLAND_PX // step**2, _LEVELS_A_PX * step)

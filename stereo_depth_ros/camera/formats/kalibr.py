@@ -45,7 +45,8 @@ def read_camera(fields: Fields) -> Camera:
             f"the camera model {model}-{distortion} is not supported. "
             "Calibrate with pinhole-radtan, pinhole-equi, ds-none or eucm-none"
         )
-    d = [] if distortion == "none" else fields.first("distortion_coeffs", "distortion_coefficients").numbers(4, 5)
+    names = "distortion_coeffs", "distortion_coefficients"
+    d = np.empty(0) if distortion == "none" else fields.first(*names).numbers(4, 5)
     return Camera.from_intrinsics(*size, intrinsics(*fields["intrinsics"].numbers(4)), d, _DISTORTIONS[distortion])
 
 

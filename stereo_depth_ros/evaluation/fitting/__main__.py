@@ -24,7 +24,9 @@ def main() -> None:
     """Run the command."""
     parser = argparse.ArgumentParser(prog=f"python -m {__package__}", description=__doc__)
     parser.add_argument("data", type=Path, help="a folder with the Middlebury sets, in folders named middlebury*")
-    parser.add_argument("--steps", type=int, default=40_000, help="training steps for each model")
+    parser.add_argument(
+        "--steps", type=int, default=40_000, help="training steps for a preset; the others take a quarter"
+    )
     parser.add_argument(
         "--only",
         nargs="+",

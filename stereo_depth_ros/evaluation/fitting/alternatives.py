@@ -42,7 +42,8 @@ def _like_a_network(device: Cpu, count: int, shrink: int, blur_px: float, *pair:
 def _seen(device: Cpu, settings: Settings, example: Example, rng: np.random.Generator) -> Observations:
     settings, method = replace(settings, window_size=rng.choice(_WINDOWS)), None
     if settings.matcher == "onnx":
-        network = partial(_like_a_network, device, example.disparities, rng.integers(1, 4), rng.uniform(0.2, 1.5))
+        shrink, blur_px = int(rng.integers(1, 4)), rng.uniform(0.2, 1.5)
+        network = partial(_like_a_network, device, example.disparities, shrink, blur_px)
         method = partial(estimated, network)
     indifferent = np.zeros(2, np.float32)
     matcher = Alternative(device, example.left.shape, range(example.disparities), settings, indifferent, method)
@@ -61,4 +62,4 @@ def fit_alternative(settings: Settings, examples: Sequence[Example], steps: int)
     device, rng = Cpu(1), np.random.default_rng(0)
     strips = [_strip(example, rng) for example in (examples[::3] if settings.matcher == "graph_cut" else examples)]
     seen = [_seen(device, settings, strip, rng) for strip in strips if not np.isnan(strip.disparity).all()]
-    return train(seen, _UNITS, steps)
+    return train(seen, _UNITS, steps // 4)  # a small network settles sooner

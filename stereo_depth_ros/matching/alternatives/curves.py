@@ -21,7 +21,7 @@ _CLAIM_BITS = 10
 
 
 @formula
-def cheapest(curves: Any, start: int, lanes: int) -> int:
+def cheapest(curves: Any, start: int, lanes: int) -> Any:
     """The first lane that holds a curve's least value."""
     lowest, best = load(curves, span(start)), load(DISTANCES, span(MAX_DISPARITY_RANGE))
     for lane in range(LANES, lanes, LANES):
@@ -42,7 +42,7 @@ def _rival(curves: Any, start: int, lanes: int, winner: int) -> int:
 
 
 @formula
-def _read(cells: Cells, plane: int, at: int) -> int:
+def _read(cells: Cells, plane: int, at: int) -> Any:
     return np.int64(load(cells.found, plane * cells.grid.size + at))
 
 

@@ -16,7 +16,7 @@ _SOURCE, _SINK = 0, 1  # pixels on the source's side of the cut take the label
 
 
 @formula
-def _neighbour(problem: Problem, pixel: int, side: int) -> tuple[int, int]:
+def _neighbour(problem: Problem, pixel: int, side: int) -> tuple[int, Any]:
     """The pixel on one of four sides, and the weight between the two: 0 at the image's edge."""
     weights, stride = (problem.to_left, 1) if side < 2 else (problem.to_above, problem.width)
     if side & 1:
@@ -30,7 +30,7 @@ def _step(a: int, b: int) -> int:
 
 
 @formula
-def _extra_cost(problem: Problem, labels: Any, alpha: int, pixel: int) -> int:
+def _extra_cost(problem: Problem, labels: Any, alpha: int, pixel: int) -> np.int64:
     curve = pixel * problem.lanes
     return np.int64(problem.costs[curve + alpha]) - np.int64(problem.costs[curve + labels[pixel]])
 

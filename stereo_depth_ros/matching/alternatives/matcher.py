@@ -35,11 +35,9 @@ class Alternative:
         method: Callable[[Bench], Method] | None = None,
     ) -> None:
         grid, cost, window = Grid.covering(shape, 1, search), COSTS[settings.cost], settings.window_size
-        found = np.zeros(planes.FOUND_PLANES * grid.size, np.uint16)
-        cells = Cells(grid, found, np.zeros(planes.VALUE_PLANES * grid.size, np.float32))
+        cells = Cells.blank(grid)
         self._bench = Bench(device, cells, settings)
         self._method = (method or METHODS[settings.matcher])(self._bench)
-        self._bench.found[planes.INSIDE] = 1
         weights = shipped(settings.matcher, settings.cost) if weights is None else weights
         self.rating = Rating(cells, weights, window, F(1 / (cost.unrelated * window**2)))
         self._prepare = partial(prepare, cost, search=search, window=window)

@@ -74,7 +74,7 @@ def _trace_back(problem: Problem, messages: Any, labels: Any, begin: int, end: i
     """From each row's right end, take the best label given the one just taken. That breaks ties consistently."""
     line = np.empty(problem.lanes, np.uint16)
     for y in range(begin, end):
-        label = weight = 0
+        label = weight = np.int64(0)
         for x in range(problem.width - 1, -1, -1):
             pixel = y * problem.width + x
             for lane in range(0, problem.lanes, LANES):

@@ -140,7 +140,7 @@ class Cuda(SgmDevice):
     def together(self, *tasks: Callable[[], Any]) -> list[Any]:
         """In a recording, each task is a branch of the graph."""
         recording, results = self._recording, []
-        fork, ends = recording.last, set()
+        fork, ends = recording.last, set[int]()
         for task in tasks:
             recording.last = fork
             results.append(task())

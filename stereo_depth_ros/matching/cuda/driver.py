@@ -67,7 +67,7 @@ def _prepared(launch: Launch) -> tuple[Any, np.ndarray, np.ndarray]:
         _functions[launch.stage, layout] = _load(launch)
     values = np.frombuffer(packed, np.uint8)
     address = values.ctypes.data
-    return _functions[launch.stage, layout], np.arange(address, address + len(packed), 8, np.uint64), values
+    return _functions[launch.stage, layout], np.arange(address, address + len(packed), 8, dtype=np.uint64), values
 
 
 class Driver:
@@ -103,7 +103,8 @@ class Driver:
 
     def graph(self, steps: Sequence[Step]) -> Callable[[], None]:
         """A function that queues all the steps in one call. Those that do not wait for each other run side by side."""
-        graph, nodes = _call(cu.cuGraphCreate, 0), []
+        graph = _call(cu.cuGraphCreate, 0)
+        nodes: list[Any] = []
         try:
             for launch, after in steps:
                 node = cu.CUDA_KERNEL_NODE_PARAMS()
