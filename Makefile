@@ -2,7 +2,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 CONSTRAINTS ?= constraints.txt
-TEST_EXTRAS ?= test,cluster,graph_cut,onnx
+TEST_EXTRAS ?= test,cluster,graph-cut,onnx
 
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c $(CONSTRAINTS)

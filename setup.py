@@ -40,7 +40,7 @@ setup(
         "cuda12": ["numba-cuda[cu12]>=0.30", "numpy<2.5"],
         "cuda13": ["numba-cuda[cu13]>=0.30", "numpy<2.5"],
         "demo": ["scikit-image>=0.19"],
-        "graph_cut": ["ortools>=9.4"],
+        "graph-cut": ["ortools>=9.4"],
         "onnx": ["onnxruntime"],
         "lint": ["import-linter", "mypy", "ruff", "types-PyYAML"],
         # colcon finds pytest through this extra. Jazzy's launch_testing needs it below 9.

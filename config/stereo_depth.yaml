@@ -91,9 +91,9 @@
     # Spacing of obstacle points, and of clearing rays at full range. [0.005 to 2 m]
     voxel_size_m: 0.05
     # Less likely matches neither mark nor clear. [0 to 1]
-    obstacle_min_confidence: 0.95
+    obstacle_min_confidence: 0.9
     # Depth with a larger sigma does not mark. [0.0001 to 100 m]
-    obstacle_max_sigma_m: 0.04
+    obstacle_max_sigma_m: 0.036
     # Anything lower is floor. [0 to 10 m]
     obstacle_min_height_m: 0.08
     # Anything higher is left out of scan. [0.01 to 100 m]

@@ -20,9 +20,9 @@ class NavigationSettings(SettingsGroup):
     voxel_size_m: float = setting(
         0.05, "Spacing of obstacle points, and of clearing rays at full range.", unit="m", limits=(0.005, 2)
     )
-    obstacle_min_confidence: float = setting(0.95, "Less likely matches neither mark nor clear.", limits=(0, 1))
+    obstacle_min_confidence: float = setting(0.9, "Less likely matches neither mark nor clear.", limits=(0, 1))
     obstacle_max_sigma_m: float = setting(
-        0.04, "Depth with a larger sigma does not mark.", unit="m", limits=(1e-4, 100)
+        0.036, "Depth with a larger sigma does not mark.", unit="m", limits=(1e-4, 100)
     )
     obstacle_min_height_m: float = setting(0.08, "Anything lower is floor.", unit="m", limits=(0, 10))
     scan_max_height_m: float = setting(1.0, "Anything higher is left out of scan.", unit="m", limits=(0.01, 100))

@@ -12,13 +12,13 @@ from .kernels import neighbourhood_support, tile_bounds
 from .mounting import level_from_rectified, pixel_rays
 from .settings import NavigationSettings
 
-_LEAST_SUPPORT = 0.2
+_LEAST_SUPPORT = 0.1
 _LEAST_MEASURED_AROUND_RAY = 0.75
 _NARROWEST_GAP_TILES = 7
 _LEAST_SHARE_OF_RAYS = 0.1
 _SMALLEST_TILE_PX = 4
 _SPARSEST = 8
-_LARGEST_ISLAND_PX = 400
+_LARGEST_ISLAND_PX = 100
 _LEVELS_A_PX, _NO_LEVEL = 4, -(2**15)
 
 

@@ -1,3 +1,4 @@
+from dataclasses import astuple
 from types import SimpleNamespace
 
 import numpy as np
@@ -12,7 +13,8 @@ from stereo_depth_ros.settings import Settings
 
 
 def test_a_drive_marks_its_obstacles_and_clears_its_floor_and_nothing_else():
-    (score,) = score_drive({"default": Settings()}, frames=12).values()
+    halls = [score_drive({"default": Settings()}, frames=6, seed=seed)["default"] for seed in range(3)]
+    score = DriveScore(*np.sum([astuple(hall) for hall in halls], axis=0))
     assert score.marked_cells >= 0.95 * score.obstacle_cells > 300
     assert score.frames_with_false_marks == 0
     assert score.cleared_cells >= 0.8 * score.floor_cells > 10_000

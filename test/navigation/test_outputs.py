@@ -94,9 +94,10 @@ def test_doubtful_points_do_not_mark(name, value):
     assert not on_box(obstacles(surveyed(frame, MOUNTED))).any()
 
 
-def test_a_small_cluster_of_mismatches_does_not_mark():
+@pytest.mark.parametrize("side", [2, 5, 10])
+def test_a_small_cluster_of_mismatches_does_not_mark(side):
     frame = exact_frame()
-    frame.disparity[100:105, 200:205] = 40
+    frame.disparity[100 : 100 + side, 200 : 200 + side] = 40
     np.testing.assert_array_equal(obstacles(surveyed(frame, MOUNTED)), obstacles(surveyed(exact_frame(), MOUNTED)))
 
 

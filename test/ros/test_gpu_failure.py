@@ -17,7 +17,7 @@ from support.ros import Driver
 
 
 def test_the_node_says_so_and_publishes_the_cpus_depth(ros, monkeypatch):
-    gpu, pair = listed_gpu(monkeypatch), shifted_pair(SMALL_RIG.left.size[::-1], 8)
+    gpu, pair = listed_gpu(monkeypatch), shifted_pair(SMALL_RIG.left.size, 8)
     ros.add(StereoDepthNode, backend="cuda")
     camera, depths = Driver(ros, SMALL_RIG, pair), ros.listen(Image, "depth/image")
     camera.fresh(depths)
