@@ -51,6 +51,14 @@ def test_an_object_nearer_than_the_search_is_too_close(preset, times_range):
     assert np.median(frame.close_depth[close]) == pytest.approx(84 / disparity, rel=0.03)
 
 
+@pytest.mark.parametrize("grain_px", [0.5, 1.5, 3])
+@pytest.mark.parametrize("disparity", [78, 90, 117, 142, 160, 186])
+def test_a_smaller_object_is_too_close_at_any_fraction_of_a_coarse_pixel(disparity, grain_px):
+    outline = box(300, 400, 60, 160)
+    left, right, _ = photograph((texture(1, grain_px), everywhere, 10), (texture(2, grain_px), outline, disparity))
+    assert (depth_of(left, right).status[outline(X)] == Status.TOO_CLOSE).mean() >= 0.8
+
+
 @pytest.mark.parametrize("preset", PRESETS)
 @pytest.mark.parametrize("grain_px", [0.3, 1, 3])
 def test_unrelated_images_give_next_to_nothing(preset, grain_px):

@@ -15,8 +15,10 @@ CELL_PX = 8
 CLOSE, NEAR_CLOSE = planes.SPARE, planes.SPARE + 1
 
 _SURE = 0.8
-_SURE_LOGIT = 1.5
-_MOST_REPETITION = 0.1  # around the cell: in the wider search a fence has many more aliases
+# In the wider search a fence has many more aliases, so a match amid repetition must be surer. It is not ruled out,
+# since any fine texture looks repetitive when its disparity lies half-way between two coarse ones.
+_SURE_LOGIT, _SURE_LOGIT_AMID_REPETITION = 2.0, 4.5
+_MOST_REPETITION = 0.1
 _GROWTH = 2  # cells
 
 
@@ -34,8 +36,9 @@ def find_close(data: Nearness, row: int, column: Lanes) -> None:
     cells = data.cells
     at = column + row_start(cells.grid, row)
     excess = (value(cells, planes.FILTERED, at) + F(cells.grid.first - planes.LIFT)) * F(SHRINK) - data.last
-    sure = (value(cells, planes.LOGIT, at) > F(_SURE_LOGIT)) & (value(cells, planes.REJECTION, at) == F(0))
-    sure = sure & (value(cells, planes.WIDE + 4, at) < F(_MOST_REPETITION))
+    unique = value(cells, planes.WIDE + 4, at) < F(_MOST_REPETITION)
+    needed = where(unique, F(_SURE_LOGIT), F(_SURE_LOGIT_AMID_REPETITION))
+    sure = (value(cells, planes.LOGIT, at) > needed) & (value(cells, planes.REJECTION, at) == F(0))
     keep(cells, CLOSE, at, where(sure & (excess > F(0)) & (get(data.blocked, (row, column)) == F(0)), excess, F(0)))
 
 

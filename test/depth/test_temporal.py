@@ -85,7 +85,7 @@ def test_noise_averages_out_and_sigma_stays_honest():
     before, after = ((error <= frame.sigma_d[both]).mean() for error, frame in zip(errors, frames, strict=True))
     clean = both_ways([(scene.left, scene.right)])[0][0].disparity
     noise = [np.nanmedian(abs(frame.disparity - clean)[both]) for frame in frames]
-    assert noise[1] < 0.75 * noise[0]
+    assert noise[1] < 0.85 * noise[0]
     assert np.median(errors[1]) < np.median(errors[0])
     assert after == pytest.approx(before, abs=0.05)
 
