@@ -11,6 +11,7 @@ from functools import cache
 from importlib.util import resolve_name
 from inspect import isfunction
 from pathlib import Path
+from threading import Lock
 from typing import Any
 from uuid import uuid4
 
@@ -21,6 +22,7 @@ log = logging.getLogger("stereo_depth_ros")
 
 _PACKAGE = __name__.partition(".")[0]
 _OWN_IMPORT = re.compile(rf"^from (\.[\w.]*|{_PACKAGE}[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
+_choosing_folder = Lock()  # numba takes the folder from a global, and threads make kernels side by side
 
 
 def cache_folder() -> Path:
@@ -102,11 +104,12 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     compiled = numba.njit(**{"nogil": True, "error_model": "numpy", **options})(function)
     if _can_cache():
         config: Any = numba.config
-        shared, config.CACHE_DIR = config.CACHE_DIR, str(cache_folder() / _fingerprint(function))
-        try:
-            compiled.enable_caching()
-        finally:
-            config.CACHE_DIR = shared
+        with _choosing_folder:
+            shared, config.CACHE_DIR = config.CACHE_DIR, str(cache_folder() / _fingerprint(function))
+            try:
+                compiled.enable_caching()
+            finally:
+                config.CACHE_DIR = shared
         compiled._cache._cache_file = _Files(Path(compiled._cache.cache_path), function.__qualname__)
     return compiled
 

@@ -4,8 +4,10 @@ import os
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numba
 import pytest
 
 from stereo_depth_ros import compiling
@@ -164,3 +166,13 @@ print([each.data["dispatcher"] for _, each in recorder.buffer])
 """
     done = subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parent, capture_output=True, text=True)
     assert done.stdout.strip() == "[]", done.stderr
+
+
+def test_kernels_made_in_several_threads_are_all_kept_in_the_cache(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    before = numba.config.CACHE_DIR
+    with ThreadPoolExecutor(4) as pool:
+        made = list(pool.map(compiling.kernel, [compiling.cache_folder] * 200))
+    assert all(Path(each._cache.cache_path).is_relative_to(compiling.cache_folder()) for each in made)
+    assert before == numba.config.CACHE_DIR
+    assert not list(tmp_path.iterdir())
