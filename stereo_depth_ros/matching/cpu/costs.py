@@ -5,8 +5,21 @@ from typing import Any
 from ...depth.cells import Grid
 from ...depth.lanes import formula, minimum, put, where
 from ..sgm.plan import CENSUS, GRADIENT_CAP, REACH, UNSEEN_COST, Plan
-from .scratch import Scratch, cell_start
-from .vectors import LANES, add_saturating, average, count_bits, load, span, spread, store, subtract_saturating, widen
+from .scratch import AHEAD, Scratch, cell_start
+from .vectors import (
+    LANES,
+    add_saturating,
+    average,
+    count_bits,
+    load,
+    next_vector,
+    prefetch,
+    span,
+    spread,
+    store,
+    subtract_saturating,
+    widen,
+)
 
 
 @formula
@@ -114,10 +127,13 @@ def add_cost_row(scratch: Scratch, grid: Grid, target: int) -> None:
         census = _four_taps(scratch.left_taps, x, scratch.line)
         gradients = _four_taps(scratch.left_taps, 4 * scratch.line + x, scratch.line)
         late = cell_start(scratch, 0, column - 1)
-        for lane in range(0, lanes, LANES):
+        lane = 0
+        while lane < lanes:
             cost = _cost(scratch, census, gradients, span(x + lane))
             cost = _with_previous(recent, span(lanes + lane), _with_previous(recent, span(lane), cost))
             if column > 0:
                 at = span(2 * lanes + late + lane)
                 cost = _with_previous(recent, at + scratch.row, _with_previous(recent, at, cost))
+                prefetch(scratch.costs, span(target * scratch.row + late + lane + AHEAD))
                 put(scratch.costs, span(target * scratch.row + late + lane), cost | load(scratch.padding, span(lane)))
+            lane = next_vector(lane)

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from inspect import signature
 from typing import Any
@@ -18,6 +17,7 @@ from ..sgm.plan import Plan
 from .scratch import Scratch
 from .search import search_band
 from .speckles import remove_speckles
+from .team import Team
 from .vectors import LANES, align_stack, span, whole_span
 
 _SCRATCH_BYTES = 400_000_000
@@ -63,7 +63,7 @@ class Cpu(SgmDevice):
     def __init__(self, threads: int = 0) -> None:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         self.threads = threads or cores or 1
-        self._pool = ThreadPoolExecutor(max(self.threads - 1, 1), "stereo")
+        self._team = Team(self.threads)
         self._memory = Recycler()
 
     def empty(self, shape: int | tuple[int, ...], dtype: Any) -> Any:
@@ -71,27 +71,13 @@ class Cpu(SgmDevice):
         return self._memory.empty(shape, dtype)
 
     def together(self, *tasks: Callable[[], Any]) -> list[Any]:
-        """Free threads join the caller. None is waited for before it has started, so tasks may nest."""
-        results: list[Any] = [None] * len(tasks)
-        waiting = enumerate(tasks)
-
-        def work() -> None:
-            for index, task in waiting:
-                results[index] = task()
-
-        helpers = [self._pool.submit(work) for _ in range(min(self.threads, len(tasks)) - 1)]
-        try:
-            work()
-        finally:
-            for helper in helpers:
-                if not helper.cancel():
-                    helper.result()
-        return results
+        """Free threads join the caller."""
+        return self._team.together(*tasks)
 
     def each(self, shape: tuple[int, ...], *jobs: Job) -> None:
-        """Share out the rows."""
+        """Share out the rows, in two shares a thread, so that one which comes late holds up the others less."""
         height, width = shape[:2]
-        shares = max(min(self.threads, height * width // _LEAST_SHARE), 1)
+        shares = max(min(2 * self.threads, height * width // _LEAST_SHARE), 1)
         cuts = [height * share // shares for share in range(shares + 1)]
         self.together(*(partial(_run_rows, jobs, cuts[i], cuts[i + 1], width) for i in range(shares)))
 

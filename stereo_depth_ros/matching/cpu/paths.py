@@ -4,11 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from ...depth.cells import Grid
 from ...depth.lanes import formula, minimum, put
 from ..sgm.plan import Plan
-from .scratch import Scratch, cell_start
-from .vectors import LANES, add_saturating, least, load, span, spread, store
+from .scratch import AHEAD, Scratch, cell_start
+from .vectors import add_saturating, least, load, next_vector, prefetch, span, spread, store
 
 
 @formula
@@ -19,19 +18,22 @@ def _large_penalty(scratch: Scratch, plan: Plan, a: int, b: int, table: int) -> 
 
 
 @formula
-def _advance(scratch: Scratch, path: Any, source: int, target: int, cost: int, floor: Any, p1: Any, p2: Any) -> Any:
-    """Extend a path from one cell, whose least cost is `floor`, to the next. Returns the new least cost.
+def _advance(scratch: Scratch, plan: Plan, path: Any, cells: Any, floor: Any, p2: Any, soon: Any) -> Any:
+    """Extend a path from a cell whose least cost is `floor` to the next, and return the new least cost.
 
-    A `p2` of 0 starts the path afresh, whatever the source holds.
+    `cells` are where the two start in the path, and the second in the costs. A `p2` of 0 starts the path afresh.
+    `soon` is an array and a place in it that is wanted next: a band does not fit in the core's own cache.
     """
-    small, large, low, lowest = spread(p1), spread(p2), spread(floor), spread(255)
-    for lane in range(0, scratch.lanes, LANES):
+    (source, target, cost), lane = cells, 0
+    small, large, low, lowest = spread(plan.small_penalty), spread(p2), spread(floor), spread(255)
+    while lane < scratch.lanes:
         at = span(source + lane)
         beside = add_saturating(minimum(load(path, at - 1), load(path, at + 1)), small)
         penalty = minimum(minimum(load(path, at), beside) - low, large)
         extended = add_saturating(load(scratch.costs, span(cost + lane)), penalty)
         put(path, span(target + lane), extended)
-        lowest = minimum(lowest, extended)
+        prefetch(soon[0], span(soon[1] + lane))
+        lowest, lane = minimum(lowest, extended), next_vector(lane)
     return least(lowest)
 
 
@@ -42,27 +44,32 @@ def along_columns(
     """Extend a vertical path between two `slots` of its array and two `rows` of brightness; equal rows start it."""
     count = scratch.columns
     for column in columns:
-        p2 = _large_penalty(scratch, plan, rows[0] * count + column, rows[1] * count + column, 0)
-        source, target = cell_start(scratch, slots[0], column), cell_start(scratch, slots[1], column)
-        cost, floor = cell_start(scratch, cost_row, column), load(floors, slots[0] * count + column)
-        floor = _advance(scratch, path, source, target, cost, floor, plan.small_penalty, p2 * (rows[0] != rows[1]))
+        p2 = _large_penalty(scratch, plan, rows[0] * count + column, rows[1] * count + column, 0) * (rows[0] != rows[1])
+        target = cell_start(scratch, slots[1], column)
+        cells = cell_start(scratch, slots[0], column), target, cell_start(scratch, cost_row, column)
+        floor = _advance(
+            scratch, plan, path, cells, load(floors, slots[0] * count + column), p2, (path, target + AHEAD)
+        )
         store(floors, slots[1] * count + column, floor)
 
 
 @formula
-def _along_row(scratch: Scratch, plan: Plan, path: Any, floors: Any, columns: Any, cost_row: int, bright: int) -> None:
-    before, column = columns
-    p2 = _large_penalty(scratch, plan, bright + before, bright + column, 1) * (before != column)
-    source, target = cell_start(scratch, 0, before), cell_start(scratch, 0, column)
-    cost = cell_start(scratch, cost_row, column)
-    store(floors, column, _advance(scratch, path, source, target, cost, load(floors, before), plan.small_penalty, p2))
+def along_rows(scratch: Scratch, plan: Plan, row: int, up: int) -> None:
+    """Run both horizontal paths. They share a loop, so that each hides the other's latency.
 
-
-@formula
-def along_rows(scratch: Scratch, grid: Grid, plan: Plan, row: int) -> None:
-    """Run both horizontal paths. They share a loop, so that each hides the other's latency."""
-    last, bright = grid.columns - 1, row * grid.columns
-    for column in range(grid.columns):
-        before = max(column - 1, 0)
-        _along_row(scratch, plan, scratch.rightward, scratch.rightward_least, (before, column), row, bright)
-        _along_row(scratch, plan, scratch.leftward, scratch.leftward_least, (last - before, last - column), row, bright)
+    Meanwhile the next row of costs, and the slot `up` of the upward path, come into the cache.
+    """
+    count, cell, costs = scratch.columns, cell_start(scratch, 0, 1) - cell_start(scratch, 0, 0), row * scratch.row
+    for column in range(1, count):
+        at = row * count + column
+        store(scratch.row_penalties, column, _large_penalty(scratch, plan, at - 1, at, 1))
+    rightward = leftward = np.uint8(0)
+    for column in range(count):
+        at, step = cell_start(scratch, 0, column), cell if column else 0
+        p2, soon = load(scratch.row_penalties, column), (scratch.costs, costs + scratch.row + at)
+        rightward = _advance(scratch, plan, scratch.rightward, (at - step, at, costs + at), rightward, p2, soon)
+        store(scratch.rightward_least, column, rightward)
+        at = cell_start(scratch, 0, count - 1 - column)
+        p2, soon = load(scratch.row_penalties, count - column), (scratch.upward, up * scratch.row + at)
+        leftward = _advance(scratch, plan, scratch.leftward, (at + step, at, costs + at), leftward, p2, soon)
+        store(scratch.leftward_least, count - 1 - column, leftward)

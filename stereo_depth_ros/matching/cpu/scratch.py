@@ -17,6 +17,8 @@ from .vectors import LANES
 
 TILE = 16
 """Cells that go through the last steps together, so that their paths stay in the first-level cache."""
+AHEAD = 1024
+"""Bytes before its writing at which a row is prefetched."""
 
 
 class Scratch(NamedTuple):
@@ -44,6 +46,7 @@ class Scratch(NamedTuple):
     downward_least: Any
     rightward_least: Any
     leftward_least: Any
+    row_penalties: Any  # P2 between each cell of a row and the one before; 0 at both ends
     totals: Any  # one tile
     rival_lines: Any
     right_rivals: Any
@@ -71,6 +74,7 @@ class Scratch(NamedTuple):
             _aligned((plan.band_rows + plan.warm_up_rows + 1) * row),
             *(_aligned(count * row) for count in path_rows),
             *(_aligned(count * grid.columns) for count in path_rows),
+            np.zeros(grid.columns + 1, np.uint8),
             _aligned(TILE * (lanes + LANES) + LANES),
             _aligned(LANES * line),
             _aligned(line),

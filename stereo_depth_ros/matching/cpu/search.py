@@ -59,7 +59,7 @@ def _sweep_down(scratch: Scratch, cells: Cells, plan: Plan, rows: Any) -> None:
         slots, between = (1 - (row & 1), row & 1), (max(row - 1, 0), row)
         start, decides = row_start(cells.grid, top + row), top + row >= begin
         if decides:
-            along_rows(scratch, cells.grid, plan, row)
+            along_rows(scratch, plan, row, top + row - begin)
         for first in range(0, scratch.columns, TILE):
             tile = range(first, min(first + TILE, scratch.columns))
             along_columns(scratch, plan, scratch.downward, scratch.downward_least, tile, slots, row, between)

@@ -14,6 +14,9 @@ from numba.extending import intrinsic
 from ...depth import lanes
 from .vector_types import BYTES, FLAGS, FLOATS, LANES, SPAN, Span, Vector, call, convert, define, lanewise, shuffle
 
+_CACHE_LINE_BITS = 512
+_SPANS_AHEAD = 4
+
 
 def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any, count: int) -> Any:
     fields = context.make_array(kind)(context, builder, array)
@@ -27,6 +30,21 @@ def _load(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
     vector = Vector(kind.dtype).llvm
     address = _address(context, builder, kind, array, index, LANES)
     return builder.load(builder.bitcast(address, vector.as_pointer()), align=1)
+
+
+def _prefetch(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> None:
+    """Start to bring a span into the cache. It may lie outside the array, since this never faults."""
+    data, number = context.make_array(kind)(context, builder, array).data, ir.IntType(32)
+    signature = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, number, number, number])
+    function = builder.module.declare_intrinsic("llvm.prefetch", [cgutils.voidptr_t], signature)
+    for lane in range(0, LANES, _CACHE_LINE_BITS // kind.dtype.bitwidth):
+        address = builder.bitcast(builder.gep(data, [builder.add(index, index.type(lane))]), cgutils.voidptr_t)
+        builder.call(function, [address, number(0), number(3), number(1)])
+
+
+def _fetch_ahead(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> None:
+    """Ask for a later span of a plane. A stage reads more planes and rows than the processor can follow by itself."""
+    _prefetch(context, builder, kind, array, builder.add(index, index.type(_SPANS_AHEAD * LANES)))
 
 
 def _clipped(context: Any, builder: Any, signature: Any, image: Any, at: Any, value: Any = None) -> Any:
@@ -58,6 +76,8 @@ def _clipped(context: Any, builder: Any, signature: Any, image: Any, at: Any, va
 @define(lanes.get, FLOATS, types.Array, Span)
 def _get(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     kind, index = signature.args
+    if isinstance(index, Span):
+        _fetch_ahead(context, builder, kind, *args)
     value = (
         _load(context, builder, kind, *args)
         if isinstance(index, Span)
@@ -84,6 +104,8 @@ def _put(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     kind, index, source = signature.args
     value = convert(context, builder, args[2], source, Vector(kind.dtype))
     if isinstance(index, Span):
+        if kind.dtype == types.float32:
+            _fetch_ahead(context, builder, kind, *args[:2])
         address = _address(context, builder, kind, args[0], args[1], LANES)
         builder.store(value, builder.bitcast(address, value.type.as_pointer()), align=1)
     else:
@@ -133,6 +155,17 @@ lanewise(subtract_saturating, "llvm.usub.sat")
 
 
 @intrinsic
+def next_vector(_: Any, lane: Any) -> Any:
+    """`lane + LANES`, hidden from LLVM. It would unroll eightfold a loop that mostly runs two to four times."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        following = builder.add(args[0], Span.llvm(LANES))
+        return builder.asm(ir.FunctionType(Span.llvm, [Span.llvm]), "", "=r,0", [following], side_effect=False)
+
+    return types.int64(types.int64), emit
+
+
+@intrinsic
 def span(_: Any, start: Any) -> Any:
     """The span that begins at an index."""
     return SPAN(types.int64), lambda context, builder, signature, args: args[0]
@@ -154,6 +187,12 @@ def load(_: Any, array: Any, at: Any) -> Any:
     if at != SPAN:
         return array.dtype(array, types.int64), emit_one
     return Vector(array.dtype)(array, at), lambda context, builder, _, args: _load(context, builder, array, *args)
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, at: Any) -> Any:
+    """Say that a span will soon be used."""
+    return types.void(array, SPAN), lambda context, builder, _, args: _prefetch(context, builder, array, *args)
 
 
 @intrinsic

@@ -8,7 +8,7 @@ from ...depth import cells as planes
 from ...depth.cells import Cells
 from ...depth.lanes import formula, minimum, put
 from .scratch import TILE, Scratch, cell_start
-from .vectors import LANES, average, first_lane, least, load, span, spread, store
+from .vectors import LANES, average, first_lane, least, load, next_vector, span, spread, store
 
 _CLAIM_BITS = 10
 
@@ -33,7 +33,8 @@ def _regret(path: Any, index: int, floors: Any, floor: int) -> Any:
 def _add_paths(scratch: Scratch, cells: Cells, start: int, columns: Any, down: int, up: int) -> None:
     for column in columns:
         cell, total_cell, lowest = cell_start(scratch, 0, column), cell_start(scratch, 0, column % TILE), spread(255)
-        for lane in range(0, scratch.lanes, LANES):
+        lane = 0
+        while lane < scratch.lanes:
             at = span(cell + lane)
             across = average(load(scratch.rightward, at), load(scratch.leftward, at))
             downward, upward = (
@@ -43,6 +44,7 @@ def _add_paths(scratch: Scratch, cells: Cells, start: int, columns: Any, down: i
             total = average(across, average(downward, upward))
             put(scratch.totals, span(total_cell + lane), total)
             lowest = minimum(lowest, total)
+            lane = next_vector(lane)
         record(cells, planes.TOTAL, start + column, least(lowest))
 
 
@@ -52,7 +54,10 @@ def _find_winners(scratch: Scratch, cells: Cells, start: int, columns: Any) -> N
     for column in columns:
         cell, winner = cell_start(scratch, 0, column % TILE), 0
         lowest = spread(load(cells.found, planes.TOTAL * cells.grid.size + start + column))
-        for lane in range(scratch.lanes - LANES, -1, -LANES):
+        done = 0
+        while done < scratch.lanes:
+            done = next_vector(done)
+            lane = scratch.lanes - done
             hit = first_lane(load(scratch.totals, span(cell + lane)) == lowest)
             winner = lane + hit if hit < LANES else winner
         record(cells, planes.WINNER, start + column, cells.grid.disparities - 1 - winner)
@@ -68,12 +73,14 @@ def _find_rivals(scratch: Scratch, cells: Cells, start: int, columns: Any, cost_
         x = column * cells.grid.step
         right = (x & (LANES - 1)) * scratch.line + (x & -LANES) + LANES
         rival_total = rival_cost = spread(255)
-        for lane in range(0, scratch.lanes, LANES):
+        lane = 0
+        while lane < scratch.lanes:
             hidden = load(scratch.window, span(window + lane))
             cost = load(scratch.costs, span(cost_cell + lane)) | hidden
             rival_total = minimum(rival_total, load(scratch.totals, span(cell + lane)) | hidden)
             rival_cost = minimum(rival_cost, cost)
             put(scratch.rival_lines, span(right + lane), minimum(load(scratch.rival_lines, span(right + lane)), cost))
+            lane = next_vector(lane)
         record(cells, planes.RIVAL_TOTAL, start + column, least(rival_total))
         record(cells, planes.RIVAL_COST, start + column, least(rival_cost))
 
