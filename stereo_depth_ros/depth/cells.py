@@ -36,10 +36,12 @@ LOGIT, LOG_SIGMA = 6, 7  # the rating of FILTERED, before the review
 ANCHOR = 8  # of a sure cell, 256 * its disparity in sixteenths + its brightness, so that one load gives both; else 0
 SLOPE_X, SLOPE_Y = 9, 10
 REJECTION = 11  # the Status of the check that a cell failed, or 0
-CONFIDENCE, SIGMA = 12, 13
-DOUBT = 14  # the Status to give if confidence is too low
+DOUBT = 12  # the Status to give if confidence is too low
 CONTEXT_PLANES = 5
-LOCAL, NEAR, WIDE, VAST, VALUE_PLANES = range(15, 15 + 5 * CONTEXT_PLANES, CONTEXT_PLANES)  # evidence, and its means
+LOCAL, NEAR, WIDE, VALUE_PLANES = range(13, 13 + 4 * CONTEXT_PLANES, CONTEXT_PLANES)  # evidence, and its means
+# These take the place of planes that have served their turn.
+VAST = LOCAL
+CONFIDENCE, SIGMA = SPARE, SPARE + 1
 LIFT = 2
 
 
