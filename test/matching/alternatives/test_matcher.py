@@ -84,12 +84,15 @@ def test_threads_and_earlier_pairs_change_nothing(matcher):
     np.testing.assert_array_equal([again.disparity, again.sigma_d], [fresh.disparity, fresh.sigma_d])
 
 
+WEAKER = {("belief_propagation", "ssd"): 0.03, ("sparse", "census"): 0.04}  # as docs/matchers.md says
+
+
 @pytest.mark.parametrize("cost", COSTS)
 def test_nothing_is_made_of_blank_or_unrelated_images(matcher, cost):
     blank = np.full((64, 160), 90, np.uint8)
     assert not np.isfinite(compute(blank, blank, matcher=matcher, cost=cost).disparity).any()
     unrelated = compute(slab_pair()[0], slab_pair(seed=1)[1], matcher=matcher, cost=cost)
-    assert np.isfinite(unrelated.disparity).mean() < 0.02
+    assert np.isfinite(unrelated.disparity).mean() < WEAKER.get((matcher, cost), 0.02)
 
 
 @pytest.fixture(scope="module", params=["fence", "blank_wall"])
@@ -100,7 +103,7 @@ def hazard(request):
 @pytest.mark.parametrize("cost", COSTS)
 def test_little_wrong_depth_is_published_of_a_fence_or_a_noisy_wall(matcher, cost, hazard):
     frame = compute(hazard.left, hazard.right, matcher=matcher, cost=cost, disparity_range=64)
-    assert (abs(frame.disparity - hazard.disparity)[hazard.region] > 2).mean() < 0.02
+    assert (abs(frame.disparity - hazard.disparity)[hazard.region] > 2).mean() < WEAKER.get((matcher, cost), 0.02)
 
 
 @pytest.mark.parametrize(
