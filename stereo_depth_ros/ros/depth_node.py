@@ -61,7 +61,7 @@ class StereoDepthNode(Node):
         self._offered_s = -_IDLE_CHECK_S
         self._worker: Worker[Capture] = Worker(self._process, self._warm_up)
         Diagnostics(self, "depth", self._health)
-        every(self, 1.25 * _NAP_S, self._nap)
+        every(self, 1.1 * _NAP_S, self._nap)
 
     def destroy_node(self) -> None:
         """Stop the worker before its publishers go."""
@@ -95,6 +95,7 @@ class StereoDepthNode(Node):
         """With no subscriber, let a few pairs collect in DDS: waking for each message costs more than reading it."""
         if 0 < self._source.images[0].count_since(1.0) * _NAP_S < _PAIRS_A_NAP and not self._wanted():
             time.sleep(_NAP_S)
+            self._source.take_waiting(_PAIRS_A_NAP)
 
     def _offer(self, capture: Capture) -> None:
         # With no subscriber one pair a second is still read, so that faults and new calibrations are noticed.

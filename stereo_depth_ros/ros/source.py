@@ -75,6 +75,13 @@ class StereoSource:
         """Whether both sides were remapped to the same images."""
         return len({topic.name for topic in self.images}) < len(self.images)
 
+    def take_waiting(self, most: int) -> None:
+        """Handle up to `most` messages of each topic, in turns, at a fraction of the executor's cost for each."""
+        for _ in range(most):
+            taken = [topic.take() for topic in self.info_topics + self.images]
+            if not any(taken):
+                return
+
     def _start(self, inputs: InputSettings, settings: SourceSettings) -> None:
         self.inputs, self.settings = inputs, settings
         self.started_s = time.monotonic()

@@ -73,6 +73,15 @@ class InputTopic:
         """How many messages came in the last `age_s` seconds."""
         return len(self.arrivals) - bisect(self.arrivals, time.monotonic() - age_s)
 
+    def take(self) -> bool:
+        """On the executor's thread: handle a message that is waiting, if there is one."""
+        subscription = self._subscription
+        with subscription.handle:
+            taken = subscription.handle.take_message(self.message_class, self._raw)
+        if taken is not None:
+            self._receive(taken[0])
+        return taken is not None
+
     def close(self) -> None:
         """Unsubscribe."""
         self.node.destroy_subscription(self._subscription)

@@ -36,9 +36,12 @@ def isolated_context(environment: Mapping[str, str] | None = None) -> Iterator[A
         os.environ.setdefault("AMENT_PREFIX_PATH", sys.prefix)
         context = rclpy.Context()
         rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
+        # The DDS participant ends with its last node, and a second one in a process is discovered 3 s late.
+        keeper = rclpy.create_node("keeper", context=context, start_parameter_services=False, enable_rosout=False)
         try:
             yield context
         finally:
+            keeper.destroy_node()
             context.shutdown()
 
 
