@@ -1,6 +1,7 @@
 """One calibrated camera, and the mapping between its pixels and rays."""
 
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Any
 
 import cv2
@@ -130,6 +131,11 @@ class Camera:
 
     def as_rectified(self) -> "Camera":
         """The ideal camera that would give this one's rectified images."""
+        return self._ideal
+
+    @cached_property
+    def _ideal(self) -> "Camera":
+        """Kept, since each published frame asks for it."""
         return Camera(*self.rect_size, "plumb_bob", self.p[:, :3], np.zeros(5), np.eye(3), self.p)
 
     def _radius(self, angles_rad: np.ndarray) -> np.ndarray:

@@ -66,7 +66,7 @@ class DriftReport:
         """Whether a correction is in force."""
         return self.active_rig is not self.given_rig
 
-    @property
+    @cached_property
     def known(self) -> KnownDrift | None:
         """What `widen` needs. It goes by way of the text, so that offline runs and nodes agree exactly."""
         return KnownDrift.from_values(self.values())
