@@ -59,17 +59,17 @@ def along_rows(scratch: Scratch, plan: Plan, row: int, up: int) -> None:
 
     Meanwhile the next row of costs, and the slot `up` of the upward path, come into the cache.
     """
-    count, cell, costs = scratch.columns, cell_start(scratch, 0, 1) - cell_start(scratch, 0, 0), row * scratch.row
-    for column in range(1, count):
-        at = row * count + column
-        store(scratch.row_penalties, column, _large_penalty(scratch, plan, at - 1, at, 1))
+    last, cell, costs = scratch.columns - 1, cell_start(scratch, 0, 1) - cell_start(scratch, 0, 0), row * scratch.row
     rightward = leftward = np.uint8(0)
-    for column in range(count):
-        at, step = cell_start(scratch, 0, column), cell if column else 0
-        p2, soon = load(scratch.row_penalties, column), (scratch.costs, costs + scratch.row + at)
-        rightward = _advance(scratch, plan, scratch.rightward, (at - step, at, costs + at), rightward, p2, soon)
+    for column in range(scratch.columns):
+        back = min(column, 1)  # 0 where the paths start
+        at, bright = cell_start(scratch, 0, column), row * scratch.columns + column
+        p2, soon = _large_penalty(scratch, plan, bright - back, bright, 1), (scratch.costs, costs + scratch.row + at)
+        cells = at - back * cell, at, costs + at
+        rightward = _advance(scratch, plan, scratch.rightward, cells, rightward, p2 * back, soon)
         store(scratch.rightward_least, column, rightward)
-        at = cell_start(scratch, 0, count - 1 - column)
-        p2, soon = load(scratch.row_penalties, count - column), (scratch.upward, up * scratch.row + at)
-        leftward = _advance(scratch, plan, scratch.leftward, (at + step, at, costs + at), leftward, p2, soon)
-        store(scratch.leftward_least, count - 1 - column, leftward)
+        at, bright = cell_start(scratch, 0, last - column), row * scratch.columns + last - column
+        p2, soon = _large_penalty(scratch, plan, bright + back, bright, 1), (scratch.upward, up * scratch.row + at)
+        cells = at + back * cell, at, costs + at
+        leftward = _advance(scratch, plan, scratch.leftward, cells, leftward, p2 * back, soon)
+        store(scratch.leftward_least, last - column, leftward)

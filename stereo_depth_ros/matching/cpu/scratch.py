@@ -46,7 +46,6 @@ class Scratch(NamedTuple):
     downward_least: Any
     rightward_least: Any
     leftward_least: Any
-    row_penalties: Any  # P2 between each cell of a row and the one before; 0 at both ends
     totals: Any  # one tile
     rival_lines: Any
     right_rivals: Any
@@ -74,7 +73,6 @@ class Scratch(NamedTuple):
             _aligned((plan.band_rows + plan.warm_up_rows + 1) * row),
             *(_aligned(count * row) for count in path_rows),
             *(_aligned(count * grid.columns) for count in path_rows),
-            np.zeros(grid.columns + 1, np.uint8),
             _aligned(TILE * (lanes + LANES) + LANES),
             _aligned(LANES * line),
             _aligned(line),
