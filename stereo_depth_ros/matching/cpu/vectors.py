@@ -234,8 +234,12 @@ def first_lane(_: Any, flags: Any) -> Any:
     """The number of the first lane that is true, or LANES."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        bits = builder.bitcast(args[0], ir.IntType(LANES))
-        return builder.zext(builder.cttz(bits, cgutils.false_bit), Span.llvm)
+        if "+avx2" in context.codegen().magic_tuple()[2]:
+            first = builder.cttz(builder.bitcast(args[0], ir.IntType(LANES)), cgutils.false_bit)
+        else:  # NEON has no instruction that gathers a bit from each lane.
+            numbers, none = (ir.Constant(BYTES.llvm, list(values)) for values in (range(LANES), [LANES] * LANES))
+            first = call(builder, "vector.reduce.umin", BYTES.llvm.element, builder.select(args[0], numbers, none))
+        return builder.zext(first, Span.llvm)
 
     return types.int64(FLAGS), emit
 

@@ -1,6 +1,7 @@
 """The kernels' tests again under other compiler settings, which numba reads once a process."""
 
 import os
+import platform
 import subprocess
 import sys
 from pathlib import Path
@@ -22,6 +23,11 @@ def run_tests(*files, **environment):
 @pytest.mark.skipif(not get_host_cpu_features().get("avx2"), reason="this processor has no AVX2")
 def test_compiled_for_avx2_alone():
     run_tests(*TWINS, NUMBA_CPU_NAME="haswell", NUMBA_CPU_FEATURES="+avx2")
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="it names an x86 processor")
+def test_the_instructions_chosen_for_processors_without_avx2():
+    run_tests("test_vectors.py", NUMBA_CPU_NAME="nehalem", NUMBA_CPU_FEATURES="+sse4.2")
 
 
 def test_no_access_leaves_its_array():
