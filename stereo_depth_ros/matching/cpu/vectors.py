@@ -211,10 +211,16 @@ def spread(_: Any, value: Any) -> Any:
     return BYTES(types.uint8), lambda context, builder, _, args: convert(context, builder, args[0], types.uint8, BYTES)
 
 
-@lanes.formula
-def average(a: Any, b: Any) -> Any:
-    """The mean of two byte vectors, rounded up. LLVM turns this pattern into one instruction."""
-    return (a | b) - ((a ^ b) >> 1)
+@intrinsic
+def average(_: Any, a: Any, b: Any) -> Any:
+    """The mean of two byte vectors, rounded up. Old and new LLVM turn this pattern into one instruction."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        words = Vector(types.uint16).llvm
+        one, total = ir.Constant(words, [1] * LANES), builder.add(*(builder.zext(arg, words) for arg in args))
+        return builder.trunc(builder.lshr(builder.add(total, one), one), BYTES.llvm)
+
+    return BYTES(BYTES, BYTES), emit
 
 
 @intrinsic

@@ -83,6 +83,7 @@ def test_each_stage_is_neon(arm, stage):
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="it takes the IR that was made for this processor")
 def test_every_kernel_compiles_for_avx_512():
     texts = assembly(get_process_triple(), "icelake-server")
-    assert re.search(r"vpopcntb\t.*%[yz]mm", texts["search"])
+    for instruction in "vpopcntb", "vpavgb":
+        assert re.search(rf"{instruction}\t.*%[yz]mm", texts["search"]), instruction
     for stage in STAGES:
         assert re.search(r"ps\t.*%[yz]mm", texts[stage]), stage
